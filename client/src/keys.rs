@@ -5,6 +5,8 @@ use tusk_config::{Millis, Seconds};
 tusk_config::keys! {
     /// Whether to reach DataNodes by host name, not by address.
     pub USE_DATANODE_HOSTNAME: bool = "dfs.client.use.datanode.hostname", default "false";
+    /// Whether to read a replica on this machine from its files, if this account may open them.
+    pub READ_LOCAL_FILES: bool = "dfs.client.read.shortcircuit", default "true";
     /// Whether a writer looks for a DataNode to take the place of one that failed.
     pub REPLACE_FAILED_DATANODE: bool = "dfs.client.block.write.replace-datanode-on-failure.enable", default "true";
     /// `NEVER`, `DEFAULT` (go on without one if there is none), or `ALWAYS` (fail the write then).

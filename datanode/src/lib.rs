@@ -6,6 +6,7 @@ mod error;
 mod http;
 pub mod keys;
 mod node;
+mod readers;
 mod recovery;
 mod session;
 mod settings;

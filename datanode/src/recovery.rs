@@ -4,36 +4,23 @@ use std::sync::Arc;
 
 use tokio::task::JoinSet;
 use tusk_config::HostPort;
-use tusk_protocol::proto::hdfs::{GetReplicaVisibleLengthRequestProto, GetReplicaVisibleLengthResponseProto};
 use tusk_protocol::proto::tusk::*;
 use tusk_protocol::rpc::{Auth, Call, Caller, Client, Router, RpcError, Service};
 use tusk_protocol::{Block, BlockId, GenStamp, protocols};
 
-use crate::blocking;
 use crate::error::ReplicaError;
 use crate::node::Node;
+use crate::{blocking, readers};
 
 pub fn service(node: &Arc<Node>) -> Service {
     Router::new(node.clone())
         .protocol(protocols::CLIENT_DATANODE, Auth::Simple)
-        .route(visible_length)
+        .route(readers::visible_length)
+        .route(readers::local_paths)
         .protocol(protocols::RECOVERY, node.secret.auth())
         .route(freeze)
         .route(settle)
         .build()
-}
-
-async fn visible_length(
-    node: Arc<Node>,
-    _: Caller,
-    request: GetReplicaVisibleLengthRequestProto,
-) -> Result<GetReplicaVisibleLengthResponseProto, ReplicaError> {
-    let block = Block::from(&request.block);
-    let replica = node.store.replica_or_doubt(block.id)?.ok_or(ReplicaError::NotFound(block.id))?;
-    if replica.is_corrupt() {
-        return Err(ReplicaError::Corrupt { id: block.id, problem: "its length is not known".into() });
-    }
-    Ok(GetReplicaVisibleLengthResponseProto { length: replica.at_least(block.gen_stamp)?.visible_len() })
 }
 
 async fn freeze(node: Arc<Node>, _: Caller, request: FreezeReplicaRequest) -> Result<FreezeReplicaReply, ReplicaError> {

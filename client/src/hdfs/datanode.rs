@@ -10,6 +10,8 @@ use tokio::net::TcpStream;
 use tusk_config::HostPort;
 use tusk_protocol::net::{self, within};
 use tusk_protocol::proto::hdfs::{BlockOpResponseProto, DatanodeInfoProto};
+use tusk_protocol::protocols;
+use tusk_protocol::rpc::{self, Identity};
 use tusk_protocol::transfer::{Delimited, Inbox, Request};
 
 use super::Hdfs;
@@ -82,6 +84,12 @@ impl Hdfs {
     pub(super) fn address_of(&self, node: &DatanodeInfoProto, port: u32) -> HostPort {
         let host = if self.0.settings.use_host_names { &node.id.host_name } else { &node.id.ip_addr };
         HostPort::new(host, port as u16)
+    }
+
+    pub(super) fn rpc_client(&self, node: &DatanodeInfoProto) -> rpc::Client {
+        let (address, user) = (self.address_of(node, node.id.ipc_port), self.0.settings.user.clone());
+        rpc::Client::new(address, protocols::CLIENT_DATANODE, Identity::User(user))
+            .with_timeout(self.0.settings.timeout)
     }
 
     pub(super) async fn connect(&self, node: &DatanodeInfoProto) -> io::Result<Connection> {

@@ -4,6 +4,7 @@ mod acl;
 mod checksum;
 mod datanode;
 mod lease;
+mod local_replica;
 mod namenode;
 mod namespace;
 mod pipeline;
@@ -56,6 +57,7 @@ struct Shared {
     name: String,
     namenode: namenode::NameNode,
     datanodes: datanode::DataNodes,
+    local_nodes: local_replica::LocalNodes,
 }
 
 struct Settings {
@@ -65,6 +67,7 @@ struct Settings {
     source: Option<IpAddr>,
     timeout: Duration,
     use_host_names: bool,
+    reads_local_files: bool,
     replication: u16,
     block_bytes: u64,
     packet_bytes: usize,
@@ -84,6 +87,7 @@ impl Hdfs {
             source: config.get_opt(&common_keys::CLIENT_SOURCE_ADDRESS)?,
             timeout: config.get(&common_keys::SOCKET_TIMEOUT)?.0,
             use_host_names: config.get(&keys::USE_DATANODE_HOSTNAME)?,
+            reads_local_files: config.get(&keys::READ_LOCAL_FILES)?,
             replication: config.get(&common_keys::REPLICATION)?,
             block_bytes: config.get(&common_keys::BLOCK_SIZE)?.0,
             // Leaves room for the checksums of the smallest chunks.
@@ -97,6 +101,7 @@ impl Hdfs {
             name: format!("DFSClient_tusk_{}", hex(&random_bytes::<8>())),
             namenode: namenode::NameNode::new(config, authority, &settings)?,
             datanodes: datanode::DataNodes::default(),
+            local_nodes: local_replica::LocalNodes::default(),
             settings,
         })))
     }

@@ -1,18 +1,20 @@
 //! Reads a file, moving to another replica whenever one fails.
 
+use std::collections::HashMap;
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
+use tusk_protocol::class;
 use tusk_protocol::proto::hdfs::{
     DatanodeInfoProto, GetReplicaVisibleLengthRequestProto, LocatedBlockProto, ReportBadBlocksRequestProto,
 };
-use tusk_protocol::rpc::{self, Identity};
-use tusk_protocol::{class, protocols};
 
+use super::local_replica::{LocalReplica, Window};
 use super::namespace::refuse_special;
 use super::replica_stream::{Fault, ReplicaStream};
 use super::{Backoff, Hdfs};
@@ -22,6 +24,8 @@ use crate::{Error, FsPath, Result};
 const SECOND_OPINION_TIME: Duration = Duration::from_millis(500);
 /// The first request past the expected end. Each later one is as long as all before it.
 const OVERRUN_BYTES: u64 = 512;
+/// The least and the most to read from local files at once. It doubles while the reads are in sequence.
+const LOCAL_READ_BYTES: Range<u64> = 16 << 10..256 << 10;
 
 /// The blocks are fixed at open, so a file that is replaced meanwhile never reads as a mix of both.
 struct OpenFile {
@@ -29,6 +33,8 @@ struct OpenFile {
     path: FsPath,
     len: u64,
     blocks: Mutex<Vec<Arc<LocatedBlockProto>>>,
+    /// By the block's offset. `None` if it was tried in vain.
+    local_replicas: Mutex<HashMap<u64, Option<Arc<LocalReplica>>>>,
 }
 
 pub struct Reader {
@@ -37,6 +43,7 @@ pub struct Reader {
     expected_end: u64,
     pub is_checked: bool,
     source: Option<Source>,
+    local: Window,
 }
 
 struct Source {
@@ -64,8 +71,14 @@ impl Hdfs {
         };
         let len = blocks.last().map_or(0, |last| last.offset + last.b.num_bytes());
         let blocks = Mutex::new(blocks.into_iter().map(Arc::new).collect());
-        let file = Arc::new(OpenFile { hdfs: self.clone(), path: path.clone(), len, blocks });
-        Ok(Reader { file, position: 0, expected_end: len, is_checked: true, source: None })
+        let file = Arc::new(OpenFile {
+            hdfs: self.clone(),
+            path: path.clone(),
+            len,
+            blocks,
+            local_replicas: Mutex::default(),
+        });
+        Ok(Reader { file, position: 0, expected_end: len, is_checked: true, source: None, local: Window::default() })
     }
 
     /// The file's blocks, with an unfinished last one at the length that its DataNodes have acknowledged.
@@ -84,9 +97,7 @@ impl Hdfs {
     /// Each node's answer was acknowledged, but one that has been through a power cut may have lost some of it.
     async fn visible_len(&self, path: &FsPath, block: &LocatedBlockProto) -> Result<u64> {
         let mut answers = JoinSet::from_iter(block.locs.iter().map(|node| {
-            let (address, user) = (self.address_of(node, node.id.ipc_port), self.0.settings.user.clone());
-            let client = rpc::Client::new(address, protocols::CLIENT_DATANODE, Identity::User(user));
-            let (client, block) = (client.with_timeout(self.0.settings.timeout), block.b.clone());
+            let (client, block) = (self.rpc_client(node), block.b.clone());
             async move { client.call(&GetReplicaVisibleLengthRequestProto { block }).await }
         }));
         let (mut longest, mut causes, mut patience) = (None, Vec::new(), Duration::MAX);
@@ -134,13 +145,16 @@ impl Reader {
     }
 
     pub fn buffer(&self) -> &[u8] {
-        let Some(Source { block, stream, .. }) = &self.source else { return &[] };
+        let Some(Source { block, stream, .. }) = &self.source else {
+            return self.local.data_from(self.position).unwrap_or_default();
+        };
         self.position.checked_sub(block.offset).map_or(&[], |offset| stream.data_from(offset))
     }
 
     pub async fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<usize> {
         let expected_end = offset.saturating_add(out.len() as u64);
-        let mut range = Self { file: self.file.clone(), position: offset, expected_end, source: None, ..*self };
+        let (file, local) = (self.file.clone(), Window::default());
+        let mut range = Self { file, position: offset, expected_end, source: None, local, ..*self };
         let mut done = 0;
         while done < out.len() && range.position < range.len() {
             range.fill().await?;
@@ -170,7 +184,7 @@ impl Reader {
                     failures.add(&self.file.hdfs, &source.block.locs[source.node], fault);
                     self.source = None;
                 }
-            } else if !self.try_replicas(&mut failures).await {
+            } else if self.read_locally().await.is_none() && !self.try_replicas(&mut failures).await {
                 let backoff =
                     backoff.get_or_insert_with(|| Backoff::lasting(self.file.hdfs.0.settings.relocation_time));
                 if let Err(error) = self.file.relocate(position, &mut failures, backoff).await {
@@ -184,14 +198,32 @@ impl Reader {
         outcome
     }
 
-    /// Returns whether a replica that has not failed yet took the request.
-    async fn try_replicas(&mut self, failures: &mut Failures) -> bool {
-        let (hdfs, block) = (&self.file.hdfs, self.file.block_at(self.position));
+    /// The block at the position, and the part of it to ask for.
+    fn wanted(&self) -> (Arc<LocatedBlockProto>, Range<u64>) {
+        let block = self.file.block_at(self.position);
         let end = match self.position.checked_sub(self.expected_end) {
             None => self.expected_end,
             Some(overrun) => self.position + overrun.max(OVERRUN_BYTES),
         };
         let range = self.position - block.offset..block.b.num_bytes().min(end - block.offset);
+        (block, range)
+    }
+
+    async fn read_locally(&mut self) -> Option<()> {
+        let ((block, range), before) = (self.wanted(), &self.local.range);
+        let is_in_sequence = before.end == self.position && !before.is_empty();
+        let len = if is_in_sequence { 2 * (before.end - before.start) } else { 0 };
+        let end = range.end.min(range.start + len.clamp(LOCAL_READ_BYTES.start, LOCAL_READ_BYTES.end));
+        let replica = self.file.local_replica(&block).await?;
+        if is_in_sequence && end == block.b.num_bytes() {
+            self.file.local_replicas.lock().remove(&block.offset);
+        }
+        replica.read(block.offset, range.start..end, &mut self.local)
+    }
+
+    /// Returns whether a replica that has not failed yet took the request.
+    async fn try_replicas(&mut self, failures: &mut Failures) -> bool {
+        let (hdfs, (block, range)) = (&self.file.hdfs, self.wanted());
         let mut nodes: Vec<_> = block.locs.iter().enumerate().filter(|(_, node)| !failures.includes(node)).collect();
         nodes.sort_by_key(|(_, node)| hdfs.0.datanodes.is_suspect(node));
         for (index, node) in nodes {
@@ -215,6 +247,15 @@ impl OpenFile {
     fn block_at(&self, position: u64) -> Arc<LocatedBlockProto> {
         let blocks = self.blocks.lock();
         blocks[Self::index_at(&blocks, position)].clone()
+    }
+
+    async fn local_replica(&self, block: &LocatedBlockProto) -> Option<Arc<LocalReplica>> {
+        if let Some(known) = self.local_replicas.lock().get(&block.offset) {
+            return known.clone();
+        }
+        let opened = self.hdfs.open_local(block).await.map(Arc::new);
+        self.local_replicas.lock().insert(block.offset, opened.clone());
+        opened
     }
 
     /// Asks where the block is now, and gives the replicas that are not corrupt another chance.

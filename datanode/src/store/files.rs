@@ -4,10 +4,10 @@ use std::io;
 
 use tusk_daemon::{Disk, DiskFile};
 use tusk_protocol::BlockId;
-use tusk_protocol::checksum::{Checksum, ChecksumKind};
+use tusk_protocol::checksum::{Checksum, ChecksumKind, meta};
 
 use super::layout::Paths;
-use super::{Result, Volume, meta};
+use super::{Result, Volume};
 use crate::error::ReplicaError::{self, Corrupt, Disk as DiskError};
 
 const COPY_BYTES: usize = 1 << 20;

@@ -6,8 +6,8 @@
 mod claim;
 mod files;
 mod layout;
-mod meta;
 mod mount;
+mod salvage;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -28,8 +28,8 @@ use tusk_protocol::{Block, BlockId, GenStamp};
 
 pub use claim::Claim;
 pub use layout::holds_replica;
-pub use meta::salvageable_len;
 pub use mount::identity;
+pub use salvage::salvageable_len;
 pub use view::View;
 use volume::Reservation;
 pub use volume::Volume;
@@ -280,7 +280,7 @@ impl Replica {
         }
     }
 
-    fn paths(&self) -> layout::Paths {
+    pub fn paths(&self) -> layout::Paths {
         let area = if self.is_finalized() { layout::Area::Finalized } else { layout::Area::BeingWritten };
         self.volume.layout.paths(area, self.block)
     }

@@ -3,12 +3,12 @@
 use std::io;
 
 use tusk_protocol::Block;
-use tusk_protocol::checksum::Checksum;
+use tusk_protocol::checksum::{Checksum, meta};
 
 use super::files::{self, Files};
 use super::layout::{Area, Paths};
 use super::volume::Reservation;
-use super::{Claim, Phase, Replica, Result, meta};
+use super::{Claim, Phase, Replica, Result};
 use crate::error::ReplicaError;
 
 /// The kernel is told to start writing after this much, so that the final sync has little left to do.

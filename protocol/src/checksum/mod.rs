@@ -1,10 +1,14 @@
 //! The checksums that travel with block data and lie beside it on disk: one big-endian CRC per chunk.
 
+mod crc32c;
+pub mod meta;
+
 use std::io;
 
 use crc_fast::CrcAlgorithm;
 use tusk_config::{Config, ConfigError, keys};
 
+use self::crc32c::LANES;
 use crate::net::malformed;
 use crate::proto::hdfs::ChecksumProto;
 
@@ -116,8 +120,20 @@ impl Checksum {
     /// Appends the checksums of `data`, whose first chunk starts at its first byte.
     pub fn compute(self, data: &[u8], sums: &mut Vec<u8>) {
         if self.kind != ChecksumKind::Null {
-            sums.extend(data.chunks(self.chunk_bytes()).flat_map(|chunk| self.kind.crc(chunk).to_be_bytes()));
+            sums.reserve(self.sums_len(data.len() as u64) as usize);
+            self.crcs(data).for_each(|crc| sums.extend(crc.to_be_bytes()));
         }
+    }
+
+    fn crcs(self, data: &[u8]) -> impl Iterator<Item = u32> {
+        let groups = data.chunks_exact(LANES * self.chunk_bytes());
+        let rest = groups.remainder().chunks(self.chunk_bytes()).map(move |chunk| self.kind.crc(chunk));
+        let of_group = move |group: &[u8]| {
+            let alone = |lane| self.kind.crc(&group[lane * self.chunk_bytes()..][..self.chunk_bytes()]);
+            let together = (self.kind == ChecksumKind::Crc32c).then(|| crc32c::side_by_side(group)).flatten();
+            together.unwrap_or_else(|| std::array::from_fn(alone))
+        };
+        groups.flat_map(of_group).chain(rest)
     }
 
     /// The CRC of `len` bytes, from the CRCs of their chunks.
@@ -136,8 +152,8 @@ impl Checksum {
         if sums.len() as u64 != self.sums_len(data.len() as u64) {
             return Err(Mismatch { offset: 0 });
         }
-        let mut pairs = data.chunks(self.chunk_bytes()).zip(sums.as_chunks().0);
-        match pairs.position(|(chunk, &sum)| self.kind.crc(chunk) != u32::from_be_bytes(sum)) {
+        let mut sums = sums.as_chunks().0.iter();
+        match self.crcs(data).position(|crc| sums.next().is_some_and(|&sum| crc != u32::from_be_bytes(sum))) {
             Some(index) => Err(Mismatch { offset: index * self.chunk_bytes() }),
             None => Ok(()),
         }
@@ -167,6 +183,15 @@ mod tests {
         for (kind, expected) in [(ChecksumKind::Crc32, 0xcbf4_3926), (ChecksumKind::Crc32c, 0xe306_9283)] {
             assert_eq!(kind.crc(b"123456789"), expected);
             assert_eq!(kind.combine(kind.crc(b"1234"), kind.crc(b"56789"), 5), expected);
+        }
+    }
+
+    #[test]
+    fn chunks_side_by_side_have_the_crcs_that_they_have_alone() {
+        let data: Vec<u8> = (0..5000u32).map(|index| (index * index / 7) as u8).collect();
+        for chunk_bytes in [1, 8, 100, 512] {
+            let checksum = Checksum { chunk_bytes, ..Checksum::DEFAULT };
+            assert!(checksum.crcs(&data).eq(data.chunks(chunk_bytes as usize).map(crc_fast::crc32_iscsi)));
         }
     }
 
