@@ -67,6 +67,12 @@ tusk_config::keys! {
     pub REDUCE_VCORES: u32 = "mapreduce.reduce.cpu.vcores", default "1";
     /// The memory in which a task combines, sorts and fetches, up to 2047. By default, 60% of its container's.
     pub SORT_MB: u32 = "mapreduce.task.io.sort.mb";
+    /// The share of that memory which a map task fills before it writes to disk.
+    pub SPILL_SHARE: f64 = "mapreduce.map.sort.spill.percent", default "1";
+    /// Whether what maps write to disk, and reducers fetch, is compressed.
+    pub COMPRESS_MAP_OUTPUT: bool = "mapreduce.map.output.compress", default "false";
+    /// What it is compressed with.
+    pub MAP_OUTPUT_CODEC: Codec = "mapreduce.map.output.compress.codec", default "deflate";
     /// The most sorted runs that are merged at once.
     pub SORT_FACTOR: u32 = "mapreduce.task.io.sort.factor", default "100";
     /// The most nodes that a reduce task fetches from at once.

@@ -29,7 +29,7 @@ use framed::{FramedReader, FramedWriter, Packer};
 const BUFFER_BYTES: usize = 128 << 10;
 const PACKAGE: &str = "org.apache.hadoop.io.compress.";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Codec {
     /// Hadoop's default. It is the zlib format.
     Deflate,

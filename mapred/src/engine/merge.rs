@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
+use tusk_client::codec::Codec;
 
 use super::combine::{Combiner, Folding};
 use super::head::Head;
-use super::run::{Run, RunReader, RunWriter, SharedPath};
+use super::run::{Run, RunReader, RunWriter};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -20,11 +21,11 @@ pub struct Merge {
 }
 
 impl Merge {
-    fn new(runs: Vec<Run>, progress: &Progress) -> Result<Self> {
+    fn new(runs: Vec<Run>, codec: Option<Codec>, progress: &Progress) -> Result<Self> {
         progress.expect(runs.iter().map(Run::len_bytes).sum());
         let mut merge = Self { readers: Vec::new(), heap: Vec::new(), records_passed: 0 };
         for run in runs {
-            let mut reader = run.open(progress.clone())?;
+            let mut reader = run.open(codec, progress.clone())?;
             if reader.advance()? {
                 merge.heap.push((Head::of(reader.key()), merge.readers.len()));
                 merge.readers.push(reader);
@@ -92,6 +93,8 @@ pub struct Merger<'a> {
     /// The folder for temporary files.
     pub scratch: &'a Path,
     pub combiner: Option<&'a dyn Combiner>,
+    /// What the job's runs are compressed with.
+    pub codec: Option<Codec>,
 }
 
 impl Merger<'_> {
@@ -103,9 +106,9 @@ impl Merger<'_> {
             let count = self.factor.min(runs.len() - self.factor + 1);
             let (mut writer, path) = self.temporary_file()?;
             self.write(runs.drain(..count).collect(), &mut writer)?;
-            runs.push(Run::in_file(path, writer.end_run()?));
+            runs.push(Run::in_file(Arc::new(path), writer.end_run()?));
         }
-        Merge::new(runs, progress)
+        Merge::new(runs, self.codec, progress)
     }
 
     pub(super) fn write(&self, runs: Vec<Run>, writer: &mut RunWriter) -> Result<()> {
@@ -118,8 +121,8 @@ impl Merger<'_> {
         folding.finish()
     }
 
-    pub(super) fn temporary_file(&self) -> Result<(RunWriter, SharedPath)> {
+    pub(super) fn temporary_file(&self) -> Result<(RunWriter, TempPath)> {
         let (file, path) = NamedTempFile::new_in(self.scratch).map_err(Error::Scratch)?.into_parts();
-        Ok((RunWriter::new(file), Arc::new(path)))
+        Ok((RunWriter::new(file, self.codec), path))
     }
 }

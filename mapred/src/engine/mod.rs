@@ -1,7 +1,7 @@
 //! The data path between a mapper and a reducer. It knows bytes and local files, and nothing of jobs or clusters.
 //!
 //! ```text
-//! emit -> Batch -> Table -> SortBuffer -> spilled Runs -> Merge -> one Run per partition -> Merge -> reduce
+//! emit -> Batch -> Table -> SortBuffer -> spills, each with one Run per partition -> Merge -> reduce
 //!              \____________/
 //!               without a combiner, or while combining does not pay
 //! ```
@@ -25,7 +25,7 @@ pub(crate) use combine::{Combiner, Fold, Folding};
 pub(crate) use head::HeldKey;
 pub(crate) use merge::{Merge, Merger};
 pub(crate) use run::Run;
-pub(crate) use sorter::{Partition, Sorted, Sorter};
+pub(crate) use sorter::{Partition, SortedFile, Sorter};
 
 /// Once `buffer` is no longer small, gives it all the room that it may ever need. Untouched pages cost nothing, while
 /// growing by steps would copy the contents and hold them twice.

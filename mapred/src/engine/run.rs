@@ -3,7 +3,7 @@
 //! A run is a row of blocks, each of whole [records](super::record). It lives only as long as its job.
 //!
 //! ```text
-//! length of the records: u32 | their CRC32: u32 | records
+//! length of the rest: u32 | its CRC32: u32 | records, compressed if the job says so
 //! ```
 
 use std::fs::File;
@@ -11,6 +11,8 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+
+use tusk_client::codec::Codec;
 
 use super::record;
 use crate::progress::Progress;
@@ -53,13 +55,13 @@ impl Run {
         }
     }
 
-    pub(super) fn open(self, progress: Progress) -> Result<RunReader> {
+    pub(super) fn open(self, codec: Option<Codec>, progress: Progress) -> Result<RunReader> {
         let unread_bytes = self.len_bytes();
         let input: Box<dyn Read> = match self.place {
             Place::Memory(bytes) => Box::new(Cursor::new(bytes)),
             Place::File(path, range) => Box::new(open_at(&path, range.start).map_err(|error| blame(self.map, error))?),
         };
-        Ok(RunReader { input, unread_bytes, progress, map: self.map, block: Vec::new(), key: 0..0, value: 0..0 })
+        Ok(RunReader { input, unread_bytes, codec, progress, map: self.map, block: Vec::new(), key: 0..0, value: 0..0 })
     }
 }
 
@@ -80,6 +82,7 @@ fn blame(map: Option<u32>, error: io::Error) -> Error {
 pub(super) struct RunReader {
     input: Box<dyn Read>,
     unread_bytes: u64,
+    codec: Option<Codec>,
     progress: Progress,
     map: Option<u32>,
     block: Vec<u8>,
@@ -123,13 +126,19 @@ impl RunReader {
         self.progress.advance(len.into());
         self.block.resize(len as usize, 0);
         self.input.read_exact(&mut self.block)?;
-        if len == 0 || crc32fast::hash(&self.block) != checksum { Err(damaged()) } else { Ok(()) }
+        if len == 0 || crc32fast::hash(&self.block) != checksum {
+            return Err(damaged());
+        }
+        let Some(codec) = self.codec else { return Ok(()) };
+        let packed = std::mem::replace(&mut self.block, Vec::with_capacity(2 * BLOCK_BYTES));
+        codec.decompress(&packed, u32::MAX.into(), &mut self.block)
     }
 }
 
 /// Writes runs to a file, one after the other.
 pub(super) struct RunWriter {
     file: File,
+    codec: Option<Codec>,
     /// Room for the header, then records.
     block: Vec<u8>,
     /// The run that is being written, as far as it is in the file.
@@ -139,8 +148,8 @@ pub(super) struct RunWriter {
 }
 
 impl RunWriter {
-    pub fn new(file: File) -> Self {
-        Self { file, block: vec![0; HEADER_BYTES], run: 0..0, digest: crc32fast::Hasher::new(), records: 0 }
+    pub fn new(file: File, codec: Option<Codec>) -> Self {
+        Self { file, codec, block: vec![0; HEADER_BYTES], run: 0..0, digest: crc32fast::Hasher::new(), records: 0 }
     }
 
     #[inline]
@@ -165,6 +174,10 @@ impl RunWriter {
     }
 
     fn write_block(&mut self) -> Result<()> {
+        if let Some(codec) = self.codec {
+            let records = self.block.split_off(HEADER_BYTES);
+            codec.compress(&records, &mut self.block).map_err(Error::Scratch)?;
+        }
         let (header, records) = self.block.split_at_mut(HEADER_BYTES);
         header.copy_from_slice([records.len() as u32, crc32fast::hash(records)].map(u32::to_le_bytes).as_flattened());
         self.digest.update(header);

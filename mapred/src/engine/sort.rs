@@ -27,6 +27,10 @@ impl SortBuffer {
         self.count += 1;
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     pub fn is_full(&self) -> bool {
         // Prefixes count double, since their vectors grow by doubling.
         self.records.len() + 2 * self.count * size_of::<Prefix>() >= self.limit_bytes

@@ -1,12 +1,14 @@
-//! The map side from end to end: emitted batches go in, and a file with one sorted run per partition comes out.
+//! The map side from end to end: emitted batches go in, and files with one sorted run per partition come out.
 
-use std::fs::File;
 use std::ops::Range;
+use std::sync::Arc;
+
+use tempfile::TempPath;
 
 use super::batch::{Batch, Collector, Sink};
 use super::combine::Folding;
 use super::merge::Merger;
-use super::run::{Run, RunWriter};
+use super::run::{Run, RunWriter, SharedPath};
 use super::sort::SortBuffer;
 use super::table::Table;
 use crate::Result;
@@ -28,14 +30,45 @@ pub struct Sorter<'a> {
 }
 
 /// What a [`Sorter`] wrote.
+#[derive(Default)]
 pub struct Sorted {
-    /// Where each partition lies in the file.
+    pub files: Vec<SortedFile>,
+    /// Records written to disk, each as often as it was.
+    pub spilled_records: u64,
+}
+
+pub struct SortedFile {
+    pub path: TempPath,
+    /// Where each partition lies in it.
     pub runs: Vec<Range<u64>>,
     pub records: u64,
-    /// Records written to disk, those of the file included.
-    pub spilled_records: u64,
-    /// A checksum of the file.
     pub digest: u32,
+}
+
+impl Sorted {
+    /// Every partition's runs. The files go with the last of them.
+    pub fn into_runs(self, partitions: usize) -> Vec<Vec<Run>> {
+        let mut all: Vec<Vec<Run>> = (0..partitions).map(|_| Vec::new()).collect();
+        for SortedFile { path, runs, .. } in self.files {
+            let path: SharedPath = Arc::new(path);
+            all.iter_mut().zip(runs).for_each(|(partition, run)| partition.push(Run::in_file(path.clone(), run)));
+        }
+        all
+    }
+
+    fn add_file(
+        &mut self,
+        merger: Merger,
+        partitions: usize,
+        mut fill: impl FnMut(usize, &mut RunWriter) -> Result<()>,
+    ) -> Result<()> {
+        let (mut writer, path) = merger.temporary_file()?;
+        let write_run = |partition| fill(partition, &mut writer).and_then(|()| writer.end_run());
+        let runs = (0..partitions).map(write_run).collect::<Result<_>>()?;
+        self.spilled_records += writer.records;
+        self.files.push(SortedFile { path, runs, records: writer.records, digest: writer.digest() });
+        Ok(())
+    }
 }
 
 impl<'a> Sorter<'a> {
@@ -49,17 +82,17 @@ impl<'a> Sorter<'a> {
                 buffer: SortBuffer::new(partitions, limit_bytes - table_bytes),
                 partition,
                 partition_of: Vec::new(),
-                spills: (0..partitions).map(|_| Vec::new()).collect(),
-                spilled_records: 0,
+                partitions: partitions as usize,
+                sorted: Sorted::default(),
                 merger,
             },
         }
     }
 
-    pub fn finish(mut self, file: File) -> Result<Sorted> {
+    pub fn finish(mut self) -> Result<Sorted> {
         self.drain_table()?;
         drop(self.table);
-        self.spiller.finish(RunWriter::new(file))
+        self.spiller.finish()
     }
 
     /// Moves the table's keys to the sort buffer, and returns their number.
@@ -94,9 +127,8 @@ struct Spiller<'a> {
     buffer: SortBuffer,
     partition: Partition<'a>,
     partition_of: Vec<u32>,
-    /// By partition.
-    spills: Vec<Vec<Run>>,
-    spilled_records: u64,
+    partitions: usize,
+    sorted: Sorted,
     merger: Merger<'a>,
 }
 
@@ -113,38 +145,29 @@ impl Sink for Spiller<'_> {
 
 impl Spiller<'_> {
     fn spill(&mut self) -> Result<()> {
-        let (mut writer, path) = self.merger.temporary_file()?;
-        for (partition, range) in self.write_buffer(&mut writer)?.into_iter().enumerate() {
-            self.spills[partition].push(Run::in_file(path.clone(), range));
-        }
-        self.spilled_records += writer.records;
-        Ok(())
-    }
-
-    fn write_buffer(&mut self, writer: &mut RunWriter) -> Result<Vec<Range<u64>>> {
-        let write_partition = |partition| {
+        self.sorted.add_file(self.merger, self.partitions, |partition, writer| {
             let mut folding = Folding::new(self.merger.combiner, |key, value| writer.write(key, value));
             self.buffer.drain(partition, |key, value| folding.push(key, value))?;
-            folding.finish()?;
-            writer.end_run()
-        };
-        (0..self.spills.len()).map(write_partition).collect()
+            folding.finish()
+        })
     }
 
-    fn finish(mut self, mut writer: RunWriter) -> Result<Sorted> {
-        let runs = if self.spilled_records == 0 {
-            self.write_buffer(&mut writer)?
-        } else {
+    /// The spills stay as they are, since reducers merge anyway, unless one merge could not take them all.
+    fn finish(mut self) -> Result<Sorted> {
+        if !self.buffer.is_empty() || self.sorted.files.is_empty() {
             self.spill()?;
-            drop(self.buffer);
-            let merge_partition = |runs| {
-                self.merger.write(runs, &mut writer)?;
-                writer.end_run()
-            };
-            self.spills.into_iter().map(merge_partition).collect::<Result<_>>()?
-        };
-        let records = writer.records;
-        Ok(Sorted { runs, records, spilled_records: self.spilled_records + records, digest: writer.digest() })
+        }
+        let Self { buffer, sorted, merger, partitions, .. } = self;
+        drop(buffer);
+        if sorted.files.len() <= merger.factor {
+            return Ok(sorted);
+        }
+        let mut merged = Sorted { files: Vec::new(), spilled_records: sorted.spilled_records };
+        let mut runs = sorted.into_runs(partitions);
+        merged.add_file(merger, partitions, |partition, writer| {
+            merger.write(std::mem::take(&mut runs[partition]), writer)
+        })?;
+        Ok(merged)
     }
 }
 

@@ -117,7 +117,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
     /// Adds up the values of a key before they are shuffled. `fold` must be associative and commutative, since it
     /// meets values and partial totals in any order.
     ///
-    /// A reducer then gets at most one value per key from each map task. Without one, the fold is the reducer too.
+    /// A reducer then gets a few totals per key from each map task. Without one, the fold is the reducer too.
     pub fn combine(mut self, fold: impl Fn(&mut V::Owned, V::Ref<'_>) + Send + Sync + 'static) -> Self {
         self.combiner = Some(Box::new(Fold::<V, _>::new(fold)));
         self

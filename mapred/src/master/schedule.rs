@@ -345,8 +345,8 @@ impl Tasks {
 impl Task {
     fn output(&self) -> Option<MapOutput> {
         match self.success.as_ref()? {
-            (attempt, Success { product: Product::MapOutput { server, .. }, .. }) => {
-                Some(MapOutput { attempt: *attempt, server: server.clone() })
+            (attempt, Success { product: Product::MapOutput { server, files, .. }, .. }) => {
+                Some(MapOutput { attempt: *attempt, server: server.clone(), files: *files })
             }
             _ => None,
         }

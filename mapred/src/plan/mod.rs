@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tusk_client::blocking::FileSystem;
+use tusk_client::codec::Codec;
 use tusk_config::Config;
 
 use crate::ids::JobId;
@@ -49,6 +50,10 @@ pub struct JobSpec {
 pub struct Limits {
     /// For combining and sorting, or for fetched map outputs.
     pub buffer_bytes: usize,
+    /// How much of that a map fills before it spills.
+    pub spill_bytes: usize,
+    /// What spills and map outputs are compressed with.
+    pub codec: Option<Codec>,
     pub merge_factor: usize,
     pub parallel_fetches: usize,
     /// How long it may show no sign of life.
@@ -152,8 +157,14 @@ impl Limits {
             Some(_) => within(&keys::SORT_MB, 1..=Self::MAX_BUFFER_MB)?,
             None => (memory_mb * 6 / 10).clamp(1, Self::MAX_BUFFER_MB.into()) as usize,
         };
+        let share = config.get(&keys::SPILL_SHARE)?;
+        if !(share > 0.0 && share <= 1.0) {
+            return Err(config.invalid(&keys::SPILL_SHARE, "a number above 0, up to 1").into());
+        }
         Ok(Self {
             buffer_bytes: buffer_mb << 20,
+            spill_bytes: ((buffer_mb << 20) as f64 * share) as usize,
+            codec: config.get(&keys::COMPRESS_MAP_OUTPUT)?.then(|| config.get(&keys::MAP_OUTPUT_CODEC)).transpose()?,
             merge_factor: within(&keys::SORT_FACTOR, 2..=10_000)?,
             parallel_fetches: within(&keys::PARALLEL_COPIES, 1..=10_000)?,
             silence: config.get(&keys::TASK_TIMEOUT)?.0,

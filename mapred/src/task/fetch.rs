@@ -21,6 +21,7 @@ use tusk_protocol::shuffle::{
     Fetch, MAX_MAPS_PER_FETCH, REPLY_HASH_HEADER, SegmentHeader, URL_HASH_HEADER, VERSION_HEADERS,
 };
 
+use super::shuffle::Part;
 use super::{Server, Service};
 use crate::engine::Run;
 use crate::ids::{AttemptId, JobId};
@@ -43,25 +44,25 @@ impl<'a> Fetcher<'a> {
         Self { job, service, partition, free_bytes: Cell::new(memory_bytes as u64), scratch }
     }
 
-    pub async fn fetch_all(&self, server: &Server, attempts: &[AttemptId]) -> Result<Vec<Run>> {
+    pub async fn fetch_all(&self, server: &Server, parts: &[Part]) -> Result<Vec<Run>> {
         let mut runs = Vec::new();
-        for group in attempts.chunks(MAX_MAPS_PER_FETCH) {
+        for group in parts.chunks(MAX_MAPS_PER_FETCH) {
             let before = runs.len();
             if self.fetch(server, group, &mut runs).await.is_err() {
                 // One missing output fails a whole request. Asking for each alone finds which, and is a second try.
-                for attempt in &group[runs.len() - before..] {
-                    self.fetch(server, &[*attempt], &mut runs).await?;
+                for part in &group[runs.len() - before..] {
+                    self.fetch(server, &[*part], &mut runs).await?;
                 }
             }
         }
         Ok(runs)
     }
 
-    async fn fetch(&self, server: &Server, attempts: &[AttemptId], runs: &mut Vec<Run>) -> Result<()> {
-        let maps = attempts.iter().map(|attempt| self.job.attempt_name(*attempt)).collect();
+    async fn fetch(&self, server: &Server, parts: &[Part], runs: &mut Vec<Run>) -> Result<()> {
+        let maps = parts.iter().map(|part| part.name(self.job)).collect();
         let fetch = Fetch { application: self.service.application, partition: self.partition, maps };
-        let mut body = within(PATIENCE, self.request(server, &fetch)).await.map_err(Error::losing(attempts[0]))?;
-        for (&attempt, name) in attempts.iter().zip(&fetch.maps) {
+        let mut body = within(PATIENCE, self.request(server, &fetch)).await.map_err(Error::losing(parts[0].attempt))?;
+        for (&Part { attempt, .. }, name) in parts.iter().zip(&fetch.maps) {
             let header = body.header().await.map_err(Error::losing(attempt))?;
             if (&header.map, header.partition) != (name, self.partition) {
                 return Err(Error::losing(attempt)(malformed("the shuffle service sent another output")));

@@ -1,11 +1,7 @@
 //! A map attempt.
 
-use std::sync::Arc;
-
-use tempfile::NamedTempFile;
-
 use super::{Attempt, Product, Runner};
-use crate::engine::{Batch, Merger, Partition, Run, Sink, Sorter};
+use crate::engine::{Batch, Merger, Partition, Sink, Sorter};
 use crate::job::ReduceStage;
 use crate::progress::Progress;
 use crate::{Error, Result, Split, counters};
@@ -22,21 +18,23 @@ impl Attempt<'_> {
             Some(reducer) => self.map_and_reduce_into(splits, &**reducer, &mut sorter)?,
             None => self.map_into(splits, &mut sorter)?,
         }
-        let publish = || shuffle.publish(self.task.attempt(), |file| sorter.finish(file));
-        let sorted = self.task.progress().excused(publish)?;
-
+        let sorted = self.task.progress().excused(|| sorter.finish())?;
+        let files = &sorted.files;
         if pipeline.combiner.is_some() || pipeline.map_reduce.is_some() {
             self.task.add(counters::COMBINE_INPUT_RECORDS, self.task.counted(counters::MAP_OUTPUT_RECORDS));
-            self.task.add(counters::COMBINE_OUTPUT_RECORDS, sorted.records);
+            self.task.add(counters::COMBINE_OUTPUT_RECORDS, files.iter().map(|file| file.records).sum());
         }
         self.task.add(counters::SPILLED_RECORDS, sorted.spilled_records);
-        self.task.add(counters::MAP_OUTPUT_BYTES, sorted.runs.last().map_or(0, |run| run.end));
-        Ok(Product::MapOutput { server: shuffle.server().cloned(), digest: sorted.digest })
+        self.task.add(counters::MAP_OUTPUT_BYTES, files.iter().filter_map(|file| Some(file.runs.last()?.end)).sum());
+        let digest = crc32fast::hash(&Vec::from_iter(files.iter().flat_map(|file| file.digest.to_le_bytes())));
+        let product = Product::MapOutput { server: shuffle.server().cloned(), files: files.len() as u32, digest };
+        shuffle.publish(self.task.attempt(), sorted.files).map_err(Error::Scratch)?;
+        Ok(product)
     }
 
     fn sorter<'a>(&'a self, partitions: u32, partition: Partition<'a>) -> Sorter<'a> {
         let merger = Merger { combiner: self.runner.pipeline.combiner.as_deref(), ..self.merger() };
-        Sorter::new(partitions, partition, self.runner.job.limits.buffer_bytes, merger)
+        Sorter::new(partitions, partition, self.runner.job.limits.spill_bytes, merger)
     }
 
     /// Sorts the map's output as one partition, so that the reducer starts once. Its memory is free before `sink` fills.
@@ -47,11 +45,10 @@ impl Attempt<'_> {
         };
         let mut sorter = self.sorter(1, Box::new(all_in_one));
         self.map_into(splits, &mut sorter)?;
-        let (file, path) = NamedTempFile::new_in(&self.scratch).map_err(Error::Scratch)?.into_parts();
-        let sorted = self.task.progress().excused(|| sorter.finish(file))?;
+        let sorted = self.task.progress().excused(|| sorter.finish())?;
         self.task.add(counters::SPILLED_RECORDS, sorted.spilled_records);
-        let run = Run::in_file(Arc::new(path), sorted.runs[0].clone());
-        reducer.run(&self.task, &mut self.merger().open(vec![run], &Progress::default())?, sink).map(drop)
+        let runs = sorted.into_runs(1).swap_remove(0);
+        reducer.run(&self.task, &mut self.merger().open(runs, &Progress::default())?, sink).map(drop)
     }
 
     fn map_into(&self, splits: &[Split], sink: &mut dyn Sink) -> Result<()> {

@@ -39,6 +39,7 @@ pub enum Work {
 pub struct MapOutput {
     pub attempt: AttemptId,
     pub server: Option<Server>,
+    pub files: u32,
 }
 
 /// A node's shuffle service. Local mode has none.
@@ -57,7 +58,7 @@ pub struct Success {
 #[derive(Serialize, Deserialize)]
 pub enum Product {
     /// Sorted runs for the reducers, and a checksum by which to tell whether a second attempt made the same.
-    MapOutput { server: Option<Server>, digest: u32 },
+    MapOutput { server: Option<Server>, files: u32, digest: u32 },
     /// A part file, by the name that it gets in the output folder.
     File(String),
 }

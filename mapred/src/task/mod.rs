@@ -74,7 +74,8 @@ impl Runner {
 impl Attempt<'_> {
     /// A merger that leaves values as they are.
     fn merger(&self) -> Merger<'_> {
-        Merger { factor: self.runner.job.limits.merge_factor, scratch: self.scratch.path(), combiner: None }
+        let limits = self.runner.job.limits;
+        Merger { factor: limits.merge_factor, scratch: self.scratch.path(), combiner: None, codec: limits.codec }
     }
 
     /// Writes the attempt's part file, with the records that `fill` gives it.

@@ -1,7 +1,7 @@
 //! Where map outputs lie, and how a reduce task gathers its share of them.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use tusk_protocol::yarn::ApplicationId;
 
 use super::fetch::Fetcher;
 use super::{MapOutput, Server};
-use crate::engine::{Run, Sorted};
+use crate::engine::{Run, SortedFile};
 use crate::ids::{AttemptId, JobId};
 use crate::plan::Limits;
 use crate::{Error, Result};
@@ -38,20 +38,35 @@ pub struct Service {
     pub runtime: Handle,
 }
 
+/// One file of a map's output. The shuffle service takes each for the output of a map of its own.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub attempt: AttemptId,
+    file: u32,
+}
+
+impl Part {
+    pub fn name(self, job: &JobId) -> String {
+        format!("{}_{}", job.attempt_name(self.attempt), self.file)
+    }
+}
+
 impl Shuffle {
     pub(super) fn server(&self) -> Option<&Server> {
         self.service.as_ref().map(|service| &service.server)
     }
 
-    /// Lets `write` make a map's data file, and adds the index by which the service finds each partition in it.
-    pub(super) fn publish(&self, attempt: AttemptId, write: impl FnOnce(File) -> Result<Sorted>) -> Result<Sorted> {
-        let folder = output_dir(&self.folder, &self.job.attempt_name(attempt));
-        fs::create_dir_all(&folder).map_err(Error::Scratch)?;
-        let sorted = write(File::create_new(folder.join(DATA_FILE)).map_err(Error::Scratch)?)?;
-        let lengths = sorted.runs.iter().map(|run| (run.start, run.end - run.start));
-        let index: Vec<_> = lengths.map(|(offset, len)| IndexEntry { offset, raw_len: len, stored_len: len }).collect();
-        fs::write(folder.join(INDEX_FILE), encode_index(&index)).map_err(Error::Scratch)?;
-        Ok(sorted)
+    /// Moves a map's files to where the service looks, each with the index by which it finds a partition.
+    pub(super) fn publish(&self, attempt: AttemptId, files: Vec<SortedFile>) -> io::Result<()> {
+        for (file, SortedFile { path, runs, .. }) in (0..).zip(files) {
+            let folder = output_dir(&self.folder, &Part { attempt, file }.name(&self.job));
+            fs::create_dir_all(&folder)?;
+            path.persist(folder.join(DATA_FILE))?;
+            let lengths = runs.iter().map(|run| (run.start, run.end - run.start));
+            let index = lengths.map(|(offset, len)| IndexEntry { offset, raw_len: len, stored_len: len });
+            fs::write(folder.join(INDEX_FILE), encode_index(&Vec::from_iter(index)))?;
+        }
+        Ok(())
     }
 
     /// One partition of every output. Those of this node are read where they lie, and the others are fetched.
@@ -64,10 +79,12 @@ impl Shuffle {
     ) -> Result<Vec<Run>> {
         let mut runs = Vec::new();
         let mut remote: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for MapOutput { attempt, server } in outputs {
-            match server.as_ref().filter(|&server| Some(server) != self.server()) {
-                Some(server) => remote.entry(server).or_default().push(*attempt),
-                None => runs.push(self.local_run(*attempt, partition).map_err(Error::losing(*attempt))?),
+        for &MapOutput { attempt, ref server, files } in outputs {
+            for part in (0..files).map(|file| Part { attempt, file }) {
+                match server.as_ref().filter(|&server| Some(server) != self.server()) {
+                    Some(server) => remote.entry(server).or_default().push(part),
+                    None => runs.push(self.local_run(part, partition).map_err(Error::losing(attempt))?),
+                }
             }
         }
         if let Some(service) = &self.service {
@@ -76,20 +93,20 @@ impl Shuffle {
             let mut remote = Vec::from_iter(remote);
             let first = partition as usize % remote.len().max(1);
             remote.rotate_left(first);
-            let fetches = stream::iter(&remote).map(|(server, attempts)| fetcher.fetch_all(server, attempts));
+            let fetches = stream::iter(&remote).map(|(server, parts)| fetcher.fetch_all(server, parts));
             runs.extend(service.runtime.block_on(fetches.buffered(limits.parallel_fetches).try_concat())?);
         }
         Ok(runs)
     }
 
-    fn local_run(&self, attempt: AttemptId, partition: u32) -> io::Result<Run> {
-        let name = self.job.attempt_name(attempt);
+    fn local_run(&self, part: Part, partition: u32) -> io::Result<Run> {
+        let name = part.name(&self.job);
         let others = self.service.iter().flat_map(|service| &service.folders);
         let folder = others.map(|folder| output_dir(folder, &name)).find(|folder| folder.exists());
         let folder = folder.unwrap_or_else(|| output_dir(&self.folder, &name));
         let index = decode_index(&fs::read(folder.join(INDEX_FILE))?)?;
         let entry = index.get(partition as usize).ok_or_else(|| malformed("the index is too short"))?;
         let range = entry.offset..entry.offset + entry.stored_len;
-        Ok(Run::in_file(Arc::new(folder.join(DATA_FILE)), range).made_by(attempt.task.index))
+        Ok(Run::in_file(Arc::new(folder.join(DATA_FILE)), range).made_by(part.attempt.task.index))
     }
 }

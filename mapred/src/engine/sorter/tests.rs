@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use tempfile::TempDir;
+use tusk_client::codec::Codec;
 
 use super::*;
 use crate::engine::{Combiner, Fold};
@@ -12,37 +13,40 @@ use crate::{Error, Text};
 
 type Record = (Vec<u8>, u64);
 
-/// The file that a sorter made of some records, with keys partitioned by their length.
+/// The files that a sorter made of some records, with keys partitioned by their length.
 struct Output {
-    folder: TempDir,
     sorted: Sorted,
+    codec: Option<Codec>,
+    folder: TempDir,
 }
 
 impl Output {
     fn of(records: &[Record], partitions: u32, limit_bytes: usize, combiner: Option<&dyn Combiner>) -> Self {
-        let folder = TempDir::new().unwrap();
+        let (folder, codec) = (TempDir::new().unwrap(), (limit_bytes % 2 == 1).then_some(Codec::Lz4));
         let by_length: Partition = Box::new(move |batch, out| {
             out.extend(batch.records().map(|(key, _)| key.len() as u32 % partitions));
             Ok(())
         });
-        let merger = Merger { factor: 3, scratch: folder.path(), combiner };
+        let merger = Merger { factor: 3, scratch: folder.path(), combiner, codec };
         let mut sorter = Sorter::new(partitions, by_length, limit_bytes, merger);
         let mut collector = Collector::new(&mut sorter);
         records.iter().for_each(|(key, value)| collector.push::<Text, u64>(key, *value).unwrap());
         collector.finish().unwrap();
-        let sorted = sorter.finish(File::create(folder.path().join("out")).unwrap()).unwrap();
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "spills are deleted");
-        Self { folder, sorted }
+        let sorted = sorter.finish().unwrap();
+        assert!(sorted.files.len() <= merger.factor);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), sorted.files.len(), "merged spills are deleted");
+        Self { sorted, codec, folder }
     }
 
     fn path(&self) -> PathBuf {
-        self.folder.path().join("out")
+        self.sorted.files[0].path.to_path_buf()
     }
 
     fn read(&self, partition: usize) -> Result<Vec<Record>> {
-        let run = Run::in_file(Arc::new(self.path()), self.sorted.runs[partition].clone()).made_by(7);
-        let mut merge =
-            Merger { factor: 2, scratch: self.folder.path(), combiner: None }.open(vec![run], &Default::default())?;
+        let run = |file: &SortedFile| Run::in_file(Arc::new(file.path.to_path_buf()), file.runs[partition].clone());
+        let runs = self.sorted.files.iter().map(|file| run(file).made_by(7)).collect();
+        let merger = Merger { factor: 2, scratch: self.folder.path(), combiner: None, codec: self.codec };
+        let mut merge = merger.open(runs, &Default::default())?;
         let mut records = Vec::new();
         while let Some((key, value)) = merge.peek() {
             records.push((key.to_vec(), u64::from_be_bytes(value.try_into().unwrap())));
@@ -87,10 +91,13 @@ proptest! {
     }
 
     #[test]
-    fn a_combiner_leaves_one_total_per_key(records in records(), limit in 1..500_000usize) {
+    fn a_combiner_leaves_one_total_per_key_and_file(records in records(), limit in 1..500_000usize) {
         let mut totals = BTreeMap::new();
         records.iter().for_each(|(key, n)| *totals.entry(key.clone()).or_default() += n);
-        let found = Output::of(&records, 1, limit, Some(&sum())).read(0).unwrap();
+        let output = Output::of(&records, 1, limit, Some(&sum()));
+        let parts = output.read(0).unwrap();
+        let groups = parts.chunk_by(|a, b| a.0 == b.0).inspect(|group| assert!(group.len() <= output.sorted.files.len()));
+        let found: Vec<Record> = groups.map(|group| (group[0].0.clone(), group.iter().map(|(_, n)| n).sum())).collect();
         prop_assert_eq!(found, Vec::from_iter(totals));
     }
 }

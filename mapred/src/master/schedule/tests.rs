@@ -48,7 +48,7 @@ impl Story {
 
     fn succeed_with(&mut self, worker: u32, digest: u32) {
         let product = match self.attempt(worker).task.kind {
-            TaskKind::Map => Product::MapOutput { server: None, digest },
+            TaskKind::Map => Product::MapOutput { server: None, files: 1, digest },
             TaskKind::Reduce => Product::File(self.order(worker)),
         };
         let mut counters = Counters::default();
