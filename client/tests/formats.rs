@@ -56,7 +56,7 @@ fn a_codec_is_known_by_its_suffix_its_class_and_its_short_name() {
 
 fn sequence_file(compression: Compression, count: usize, value_len: usize) -> (Vec<u8>, Records) {
     let records = Vec::from_iter((0..count).map(|n| (n.to_string().into_bytes(), vec![n as u8; n % 3 * value_len])));
-    let mut writer = Writer::new(Vec::new(), &Header::new("K", "V", compression)).unwrap();
+    let mut writer = Writer::new(Vec::new(), &Header::new("K", "V", compression));
     records.iter().for_each(|(key, value)| writer.append(key, value).unwrap());
     (writer.finish().unwrap(), records)
 }

@@ -33,7 +33,7 @@ pub enum Error {
     OutputExists(String),
     #[error("cannot give {entry} to the tasks: {cause}")]
     Cache { entry: String, cause: &'static str },
-    #[error("a SequenceFile holds only Hadoop's types, which {0} is not")]
+    #[error("a SequenceFile holds only Hadoop's types, which {0} is not\nhint: `datum!` gives a struct a Java class")]
     NotWritable(&'static str),
     #[error("the cluster has no live NodeManager\nhint: start one, or run the job in this process with -jt local")]
     NoNodes,
@@ -65,6 +65,8 @@ pub enum Error {
     Record { file: String, offset: u64, source: Box<Error> },
     #[error("a record is larger than the limit of {limit_bytes} bytes")]
     RecordTooLarge { limit_bytes: usize },
+    #[error("cannot write to the output `{name}`: {cause}")]
+    NamedOutput { name: String, cause: &'static str },
     #[error("the partitioner chose {chosen}, but there are only {partitions} reduce tasks")]
     BadPartition { chosen: u32, partitions: u32 },
     #[error("the output of map task {map} cannot be read: {cause}")]
@@ -98,7 +100,8 @@ impl Error {
         Self::Job(cause.into())
     }
 
-    pub(crate) fn reading(file: &impl ToString) -> impl FnOnce(io::Error) -> Self {
+    /// Makes an I/O error one that names the file: `input.read(buffer).map_err(Error::reading(&split.file))`.
+    pub fn reading(file: &impl ToString) -> impl FnOnce(io::Error) -> Self {
         |source| Self::Read { file: file.to_string(), source }
     }
 
@@ -106,7 +109,8 @@ impl Error {
         |source| Self::Write { file: file.to_string(), source }
     }
 
-    pub(crate) fn in_record(file: &impl ToString, offset: u64) -> impl FnOnce(Self) -> Self {
+    /// Adds to a mapper's error where its record is, as an [`InputFormat`](crate::InputFormat) should.
+    pub fn in_record(file: &impl ToString, offset: u64) -> impl FnOnce(Self) -> Self {
         move |source| Self::Record { file: file.to_string(), offset, source: Box::new(source) }
     }
 

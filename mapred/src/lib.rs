@@ -45,17 +45,21 @@ mod yarn;
 
 pub use cache::{add_cached_archive, add_cached_file};
 pub use counters::Counters;
-pub use datum::{Bytes, Datum, Decoder, Position, Text, Writable};
+pub use datum::{Array, Bytes, Datum, Decoder, Entries, Items, Map, Position, Text};
 pub use error::{Error, Result};
-pub use input::{FixedLength, InputFormat, KeyValueLines, Line, Lines, NLines, SequenceInput, Split};
+pub use input::{
+    FixedLength, InputFormat, KeyValueLines, Line, Lines, NLines, RecordReader, SequenceInput, Split, list_input,
+};
 pub use job::{
     Emitter, HashPartitioner, Input, Job, Mapped, Mapper, Partitioner, Pipeline, Reduced, Reducer, Values, read,
 };
 pub use output::{OutputFormat, RecordWriter, SequenceOutput, TextOutput};
 pub use program::Program;
+pub use submit::node_count;
 pub use task::Task;
 pub use tusk_client::FsPath;
 pub use tusk_client::blocking::FileSystem;
 pub use tusk_client::codec::Codec;
 pub use tusk_config::Config;
+pub use tusk_protocol::writable;
 pub use words::{Words, words};

@@ -7,7 +7,7 @@
 //! use tusk_client::sequence::{Compression, Header, Reader, Writer};
 //!
 //! let int = "org.apache.hadoop.io.IntWritable";
-//! let mut file = Writer::new(Vec::new(), &Header::new(int, int, Compression::Block(Codec::Zstd)))?;
+//! let mut file = Writer::new(Vec::new(), &Header::new(int, int, Compression::Block(Codec::Zstd)));
 //! file.append(&3i32.to_be_bytes(), &9i32.to_be_bytes())?;
 //! let bytes = file.finish()?;
 //!
@@ -34,7 +34,7 @@ use std::io::{self, BufRead};
 pub use reader::Reader;
 use tusk_protocol::net::malformed;
 use tusk_protocol::writable::{put_bytes, read_vlong};
-pub use writer::Writer;
+pub use writer::{Encoder, Writer};
 
 use crate::binary::{read_array, read_exactly, read_u32};
 use crate::codec::Codec;

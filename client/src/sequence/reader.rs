@@ -32,7 +32,7 @@ struct Column {
 impl<R: BufRead> Reader<R> {
     /// Reads the header. `input` is at the start of the file.
     pub fn new(input: R) -> io::Result<Self> {
-        let mut input = Counted { inner: input, position: 0 };
+        let mut input = Counted { inner: input, position: 0, lent: 0 };
         let (header, mark) = Header::decode(&mut input)?;
         let (values, keys) = (Column::default(), Column::default());
         let (end, stored) = (u64::MAX, Vec::new());
@@ -50,6 +50,7 @@ impl<R: BufRead> Reader<R> {
 
     /// The next key and value.
     pub fn next_record(&mut self) -> io::Result<Option<(&[u8], &[u8])>> {
+        self.input.inner.consume(std::mem::take(&mut self.input.lent));
         if let Compression::Block(codec) = self.header.compression {
             while self.left_in_block == 0 {
                 if !self.next_block(codec)? {
@@ -70,8 +71,7 @@ impl<R: BufRead> Reader<R> {
         if len > MAX_BYTES || key_len > len {
             return Err(damaged(&format!("a record of {len} bytes has a key of {key_len}")));
         }
-        read_exactly(&mut self.input, len, &mut self.stored)?;
-        let (key, value) = self.stored.split_at(key_len);
+        let (key, value) = self.input.lend(len, &mut self.stored)?.split_at(key_len);
         let Compression::Record(codec) = self.header.compression else { return Ok(Some((key, value))) };
         unpack(codec, value, &mut self.values.bytes)?;
         Ok(Some((key, &self.values.bytes)))
@@ -166,6 +166,20 @@ impl Column {
 struct Counted<R> {
     inner: R,
     position: u64,
+    /// What the latest record borrows from the buffer, to be consumed before the next.
+    lent: usize,
+}
+
+impl<R: BufRead> Counted<R> {
+    /// The next `len` bytes. Only those that cross the end of the buffer are copied.
+    fn lend<'a>(&'a mut self, len: usize, spare: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
+        if self.fill_buf()?.len() < len {
+            return read_exactly(self, len, spare).map(|()| &spare[..]);
+        }
+        self.lent = len;
+        self.position += len as u64;
+        Ok(&self.fill_buf()?[..len])
+    }
 }
 
 impl<R: Read> Read for Counted<R> {

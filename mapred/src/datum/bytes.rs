@@ -1,8 +1,6 @@
 //! Binary data.
 
-use std::io::Write;
-
-use super::{Datum, Decoder, Position, Text, Writable};
+use super::{Datum, Decoder, Position, Text};
 
 /// Hadoop's `BytesWritable`. It is like [`Text`], except that text output shows it in hexadecimal.
 pub enum Bytes {}
@@ -11,17 +9,7 @@ impl Datum for Bytes {
     type Ref<'a> = &'a [u8];
     type Owned = Vec<u8>;
 
-    const WRITABLE: Option<Writable<Self>> = Some(Writable {
-        class: "org.apache.hadoop.io.BytesWritable",
-        write: |bytes, out| {
-            out.extend((bytes.len() as u32).to_be_bytes());
-            out.extend_from_slice(bytes);
-        },
-        read: |stored| {
-            let (len, bytes) = stored.split_first_chunk()?;
-            (u32::from_be_bytes(*len) as usize == bytes.len()).then_some(bytes)
-        },
-    });
+    const CLASS: Option<&'static str> = Some("org.apache.hadoop.io.BytesWritable");
 
     #[inline]
     fn encode(bytes: &[u8], position: Position, out: &mut Vec<u8>) {
@@ -38,14 +26,26 @@ impl Datum for Bytes {
         Some(bytes)
     }
 
+    #[inline]
+    fn store(bytes: &[u8], out: &mut Vec<u8>) {
+        u32::store(bytes.len() as u32, out);
+        out.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    fn load<'a>(stored: &mut &'a [u8]) -> Option<&'a [u8]> {
+        let len = u32::load(stored)?;
+        stored.split_off(..len as usize)
+    }
+
     fn hash_code(bytes: &[u8]) -> i32 {
         Text::hash_code(bytes)
     }
 
     fn write_text(bytes: &[u8], out: &mut Vec<u8>) {
-        for (index, byte) in bytes.iter().enumerate() {
-            write!(out, "{}{byte:02x}", if index == 0 { "" } else { " " }).expect("a vector takes all");
-        }
+        let digit = |half: u8| b"0123456789abcdef"[usize::from(half)];
+        let shown = bytes.iter().flat_map(|byte| [b' ', digit(byte >> 4), digit(byte & 15)]);
+        out.extend(shown.skip(1));
     }
 
     fn own(bytes: &[u8]) -> Vec<u8> {

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, LowerExp};
 
-use super::{Datum, Decoder, Position, Writable};
+use super::{Datum, Decoder, Position, take_array};
 
 macro_rules! floats {
     ($($float:ty as $int:ty: $class:literal),*) => {$(
@@ -10,11 +10,7 @@ macro_rules! floats {
             type Ref<'a> = $float;
             type Owned = $float;
 
-            const WRITABLE: Option<Writable<Self>> = Some(Writable {
-                class: concat!("org.apache.hadoop.io.", $class),
-                write: |value, out| out.extend(value.to_be_bytes()),
-                read: |bytes| bytes.try_into().ok().map(<$float>::from_be_bytes),
-            });
+            const CLASS: Option<&'static str> = Some(concat!("org.apache.hadoop.io.", $class));
 
             #[inline]
             fn encode(value: $float, position: Position, out: &mut Vec<u8>) {
@@ -27,6 +23,16 @@ macro_rules! floats {
             fn decode(from: &mut Decoder<'_>, position: Position) -> $float {
                 let bits = <$int>::decode(from, position);
                 <$float>::from_bits(if bits < 0 { bits ^ <$int>::MAX } else { bits }.cast_unsigned())
+            }
+
+            #[inline]
+            fn store(value: $float, out: &mut Vec<u8>) {
+                out.extend_from_slice(&value.to_be_bytes());
+            }
+
+            #[inline]
+            fn load(stored: &mut &[u8]) -> Option<$float> {
+                take_array(stored).map(<$float>::from_be_bytes)
             }
 
             fn hash_code(value: $float) -> i32 {

@@ -3,18 +3,24 @@
 //! A [`Datum`] names a type; jobs handle its borrowed form, so that no record needs an allocation. The engine sees
 //! only encoded bytes, and sorts them as bytes: that is why every encoding preserves order.
 
+mod array;
 mod bytes;
 mod floats;
+mod map;
 mod numbers;
+mod structs;
 mod text;
 mod tuples;
 
+pub use array::{Array, Items};
 pub use bytes::Bytes;
+pub use map::{Entries, Map};
 pub use text::Text;
 
 use crate::{Error, Result};
 
-/// A type of key or value: [`Text`], [`Bytes`], a number, `bool`, `()`, or a tuple of these.
+/// A type of key or value: [`Text`], [`Bytes`], a number, `bool`, `()`, an [`Array`], a [`Map`], a tuple of these, or a
+/// struct of them made with [`datum!`](crate::datum!).
 pub trait Datum: Sized + 'static {
     /// What mappers emit and reducers receive.
     type Ref<'a>: Copy;
@@ -26,7 +32,7 @@ pub trait Datum: Sized + 'static {
     const IS_NULL: bool = false;
 
     /// The Java class that stands for this type in a SequenceFile, if there is one.
-    const WRITABLE: Option<Writable<Self>> = None;
+    const CLASS: Option<&'static str> = None;
 
     /// Appends bytes that sort as the values do.
     fn encode(value: Self::Ref<'_>, position: Position, out: &mut Vec<u8>);
@@ -39,6 +45,12 @@ pub trait Datum: Sized + 'static {
     fn as_encoded<'a>(_value: Self::Ref<'a>) -> Option<&'a [u8]> {
         None
     }
+
+    /// Appends the value as the `write` of its Java class would. SequenceFiles and arrays hold it in this form.
+    fn store(value: Self::Ref<'_>, out: &mut Vec<u8>);
+
+    /// Takes what [`store`](Self::store) wrote from the front of `stored`, unless that is malformed.
+    fn load<'a>(stored: &mut &'a [u8]) -> Option<Self::Ref<'a>>;
 
     /// Java's `hashCode` of the matching `Writable`, so that a key goes to the same reducer as in Hadoop.
     fn hash_code(value: Self::Ref<'_>) -> i32;
@@ -59,20 +71,13 @@ pub trait Datum: Sized + 'static {
     }
 }
 
-/// How Java stores a [`Datum`].
-pub struct Writable<D: Datum> {
-    /// Such as `org.apache.hadoop.io.Text`.
-    pub class: &'static str,
-    /// Appends what the class's `write` would.
-    pub write: fn(D::Ref<'_>, &mut Vec<u8>),
-    /// Reads all of these bytes back, unless they are malformed.
-    pub read: for<'a> fn(&'a [u8]) -> Option<D::Ref<'a>>,
+pub(crate) fn class_of<D: Datum>() -> Result<&'static str> {
+    D::CLASS.ok_or(Error::NotWritable(std::any::type_name::<D>()))
 }
 
-impl<D: Datum> Writable<D> {
-    pub(crate) fn of() -> Result<Self> {
-        D::WRITABLE.ok_or(Error::NotWritable(std::any::type_name::<D>()))
-    }
+#[inline]
+fn take_array<const N: usize>(stored: &mut &[u8]) -> Option<[u8; N]> {
+    stored.split_off(..N)?.try_into().ok()
 }
 
 /// Where a datum stands within a key or a value.

@@ -1,6 +1,6 @@
 //! Integers, truth values, and the datum that holds nothing.
 
-use super::{Datum, Decoder, Position, Writable};
+use super::{Datum, Decoder, Position, take_array};
 use crate::cpu;
 
 macro_rules! integers {
@@ -9,11 +9,7 @@ macro_rules! integers {
             type Ref<'a> = $int;
             type Owned = $int;
 
-            const WRITABLE: Option<Writable<Self>> = Some(Writable {
-                class: concat!("org.apache.hadoop.io.", $class),
-                write: |value, out| out.extend(value.to_be_bytes()),
-                read: |bytes| bytes.try_into().ok().map(<$int>::from_be_bytes),
-            });
+            const CLASS: Option<&'static str> = Some(concat!("org.apache.hadoop.io.", $class));
 
             #[inline]
             fn encode(value: $int, _: Position, out: &mut Vec<u8>) {
@@ -24,6 +20,16 @@ macro_rules! integers {
             #[inline]
             fn decode(from: &mut Decoder<'_>, _: Position) -> $int {
                 <$int>::from_be_bytes(from.take()) ^ <$int>::MIN
+            }
+
+            #[inline]
+            fn store(value: $int, out: &mut Vec<u8>) {
+                out.extend_from_slice(&value.to_be_bytes());
+            }
+
+            #[inline]
+            fn load(stored: &mut &[u8]) -> Option<$int> {
+                take_array(stored).map(<$int>::from_be_bytes)
             }
 
             #[inline]
@@ -55,11 +61,7 @@ impl Datum for bool {
     type Ref<'a> = bool;
     type Owned = bool;
 
-    const WRITABLE: Option<Writable<Self>> = Some(Writable {
-        class: "org.apache.hadoop.io.BooleanWritable",
-        write: |value, out| out.push(value.into()),
-        read: |bytes| (bytes.len() == 1).then(|| bytes[0] != 0),
-    });
+    const CLASS: Option<&'static str> = Some("org.apache.hadoop.io.BooleanWritable");
 
     fn encode(value: bool, _: Position, out: &mut Vec<u8>) {
         out.push(value.into());
@@ -67,6 +69,14 @@ impl Datum for bool {
 
     fn decode(from: &mut Decoder<'_>, _: Position) -> bool {
         from.take() != [0]
+    }
+
+    fn store(value: bool, out: &mut Vec<u8>) {
+        out.push(value.into());
+    }
+
+    fn load(stored: &mut &[u8]) -> Option<bool> {
+        take_array(stored).map(|byte| byte != [0])
     }
 
     fn hash_code(value: bool) -> i32 {
@@ -92,15 +102,17 @@ impl Datum for () {
     type Owned = ();
 
     const IS_NULL: bool = true;
-    const WRITABLE: Option<Writable<Self>> = Some(Writable {
-        class: "org.apache.hadoop.io.NullWritable",
-        write: |(), _| {},
-        read: |bytes| bytes.is_empty().then_some(()),
-    });
+    const CLASS: Option<&'static str> = Some("org.apache.hadoop.io.NullWritable");
 
     fn encode((): (), _: Position, _: &mut Vec<u8>) {}
 
     fn decode(_: &mut Decoder<'_>, _: Position) {}
+
+    fn store((): (), _: &mut Vec<u8>) {}
+
+    fn load(_: &mut &[u8]) -> Option<()> {
+        Some(())
+    }
 
     fn hash_code((): ()) -> i32 {
         0

@@ -4,7 +4,7 @@ use std::mem;
 
 use tusk_protocol::writable::{put_bytes, take_bytes};
 
-use super::{Datum, Decoder, Position, Writable};
+use super::{Datum, Decoder, Position};
 use crate::cpu;
 
 /// Bytes of any length, borrowed as `&[u8]`: Hadoop's `Text`. They need not be UTF-8, and are never changed.
@@ -19,11 +19,7 @@ impl Datum for Text {
     type Ref<'a> = &'a [u8];
     type Owned = Vec<u8>;
 
-    const WRITABLE: Option<Writable<Self>> = Some(Writable {
-        class: "org.apache.hadoop.io.Text",
-        write: |text, out| put_bytes(out, text),
-        read: |mut bytes| take_bytes(&mut bytes).ok().filter(|_| bytes.is_empty()),
-    });
+    const CLASS: Option<&'static str> = Some("org.apache.hadoop.io.Text");
 
     #[inline]
     fn encode(mut text: &[u8], position: Position, out: &mut Vec<u8>) {
@@ -53,6 +49,16 @@ impl Datum for Text {
     #[inline]
     fn as_encoded<'a>(text: Self::Ref<'a>) -> Option<&'a [u8]> {
         Some(text)
+    }
+
+    #[inline]
+    fn store(text: &[u8], out: &mut Vec<u8>) {
+        put_bytes(out, text);
+    }
+
+    #[inline]
+    fn load<'a>(stored: &mut &'a [u8]) -> Option<&'a [u8]> {
+        take_bytes(stored).ok()
     }
 
     #[inline]

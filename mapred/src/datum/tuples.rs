@@ -19,6 +19,17 @@ macro_rules! tuple {
                 ($($Inner::decode(from, Position::Inner),)+ $Last::decode(from, position))
             }
 
+            #[inline]
+            fn store(value: Self::Ref<'_>, out: &mut Vec<u8>) {
+                $($Inner::store(value.$inner, out);)+
+                $Last::store(value.$last, out);
+            }
+
+            #[inline]
+            fn load<'a>(stored: &mut &'a [u8]) -> Option<Self::Ref<'a>> {
+                Some(($($Inner::load(stored)?,)+ $Last::load(stored)?))
+            }
+
             fn hash_code(value: Self::Ref<'_>) -> i32 {
                 [$($Inner::hash_code(value.$inner),)+ $Last::hash_code(value.$last)]
                     .into_iter()

@@ -1,11 +1,13 @@
 //! Lines that hold a key and a value.
 
+use std::io::{self, BufRead};
+
 use tusk_client::FsPath;
 use tusk_client::blocking::FileSystem;
 use tusk_config::Config;
 
-use super::{InputFormat, Lines, Split};
-use crate::{Result, Task, keys};
+use super::{InputFormat, Lines, RecordReader, Split, lines};
+use crate::{Error, Result, Task, Text, keys};
 
 /// Reads [`Lines`] and cuts each at its first tab, as Hadoop's `KeyValueTextInputFormat` does. A line without one is
 /// all key. `mapreduce.input.keyvaluelinerecordreader.key.value.separator` names another byte.
@@ -24,14 +26,54 @@ impl InputFormat for KeyValueLines {
     }
 
     fn read(&self, task: &Task, split: &Split, mut each: impl FnMut(Self::Record<'_>) -> Result<()>) -> Result<()> {
-        let separator = match task.config().lookup(keys::KEY_SEPARATOR.name)?.as_deref().map(str::as_bytes) {
-            None => b'\t',
-            Some(&[byte]) => byte,
-            Some(_) => return Err(task.config().invalid(&keys::KEY_SEPARATOR, "one ASCII character").into()),
-        };
-        Lines.read(task, split, |line| match memchr::memchr(separator, line.bytes) {
-            Some(at) => each((&line.bytes[..at], &line.bytes[at + 1..])),
-            None => each((line.bytes, &[])),
-        })
+        let separator = separator(task.config())?;
+        Lines.read(task, split, |line| each(cut(line.bytes, separator)))
     }
+}
+
+impl KeyValueLines {
+    /// Opens a split that is a whole file.
+    pub fn open<'a>(&self, task: &'a Task, whole: &Split) -> Result<impl RecordReader<Text, Text> + use<'a>> {
+        task.config().refuse_unsupported(&[(keys::DELIMITER.name, &[])])?;
+        if !whole.is_whole_file() {
+            return Err(Error::reading(&whole.file)(io::Error::other("it was split, but must be read whole")));
+        }
+        let (text, separator) = (lines::open(task, whole)?, separator(task.config())?);
+        Ok(Reader { text, file: whole.file.clone(), separator, lines: 0, line: Vec::new() })
+    }
+}
+
+struct Reader<'a> {
+    text: Box<dyn BufRead + 'a>,
+    file: FsPath,
+    separator: u8,
+    lines: u64,
+    line: Vec<u8>,
+}
+
+impl RecordReader<Text, Text> for Reader<'_> {
+    fn next_record(&mut self) -> Result<Option<(&[u8], &[u8])>> {
+        // The count stands in for the offset, of which it matters only whether it is 0.
+        let before = self.lines;
+        let keep = |_, line: &[u8]| {
+            line.clone_into(&mut self.line);
+            self.lines += 1;
+            Ok(())
+        };
+        lines::read_lines_from(&mut self.text, before, before, keep).map_err(|fault| fault.in_file(&self.file))?;
+        Ok((self.lines > before).then(|| cut(&self.line, self.separator)))
+    }
+}
+
+fn separator(config: &Config) -> Result<u8> {
+    match config.lookup(keys::KEY_SEPARATOR.name)?.as_deref().map(str::as_bytes) {
+        None => Ok(b'\t'),
+        Some(&[byte]) => Ok(byte),
+        Some(_) => Err(config.invalid(&keys::KEY_SEPARATOR, "one ASCII character").into()),
+    }
+}
+
+#[inline]
+fn cut(line: &[u8], separator: u8) -> (&[u8], &[u8]) {
+    memchr::memchr(separator, line).map_or((line, &[]), |at| (&line[..at], &line[at + 1..]))
 }

@@ -72,7 +72,7 @@ pub(super) fn is_plain(fs: &FileSystem, file: &FsPath) -> Result<bool> {
     Ok(encoding::decode(file.path(), reader).map_err(Error::reading(file))?.is_verbatim)
 }
 
-fn open<'a>(task: &'a Task, split: &Split) -> Result<Box<dyn BufRead + 'a>> {
+pub(super) fn open<'a>(task: &'a Task, split: &Split) -> Result<Box<dyn BufRead + 'a>> {
     let (path, input) = (split.file.path(), task.open(split)?);
     let decoded = match split.start {
         0 => encoding::decode(path, input).map_err(Error::reading(&split.file))?,

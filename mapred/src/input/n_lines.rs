@@ -22,10 +22,6 @@ impl InputFormat for NLines {
         Lines.check(file)
     }
 
-    fn is_splittable(&self, _: &FileSystem, _: &Config, _: &FsPath) -> Result<bool> {
-        Ok(false)
-    }
-
     fn cuts(&self, fs: &FileSystem, config: &Config, file: &FsPath) -> Result<Option<Vec<u64>>> {
         config.refuse_unsupported(&[(keys::DELIMITER.name, &[])])?;
         let lines_per_map = u64::from(config.get(&keys::LINES_PER_MAP)?);

@@ -8,7 +8,7 @@ use tusk_config::Config;
 
 use crate::counters::{MAP_INPUT_RECORDS, MAP_OUTPUT_RECORDS};
 use crate::engine::Sink;
-use crate::{Datum, Emitter, InputFormat, Result, Split, Task};
+use crate::{Datum, Emitter, Error, InputFormat, Result, Split, Task};
 
 /// Turns the records of one split into keys and values.
 ///
@@ -90,6 +90,28 @@ pub(crate) trait MapStage: Send + Sync {
     fn is_splittable(&self, fs: &FileSystem, config: &Config, file: &FsPath) -> Result<bool>;
     fn cuts(&self, fs: &FileSystem, config: &Config, file: &FsPath) -> Result<Option<Vec<u64>>>;
     fn run(&self, task: &Task, split: &Split, sink: &mut dyn Sink) -> Result<()>;
+}
+
+/// A job's formats and mappers: one for all of its inputs, or one for each.
+pub(crate) struct MapStages(pub(super) Vec<Box<dyn MapStage>>);
+
+impl MapStages {
+    pub fn check_inputs(&self, given: usize) -> Result<()> {
+        match self.0.len() {
+            mappers if mappers == 1 || mappers == given => Ok(()),
+            mappers => {
+                Err(Error::Usage(format!("the job has a mapper for each of {mappers} inputs, but was given {given}")))
+            }
+        }
+    }
+
+    pub fn of(&self, input: usize) -> &dyn MapStage {
+        &*self.0[if self.0.len() == 1 { 0 } else { input }]
+    }
+
+    pub fn run(&self, task: &Task, split: &Split, sink: &mut dyn Sink) -> Result<()> {
+        self.of(split.input).run(task, split, sink)
+    }
 }
 
 pub(super) struct Mapping<I, M> {

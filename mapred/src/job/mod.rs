@@ -21,7 +21,7 @@ use crate::datum::{Datum, Scratch};
 use crate::engine::{Combiner, Fold};
 use crate::output::{OutputFormat, OutputStage, Writing};
 use crate::{InputFormat, Result};
-pub(crate) use mapper::MapStage;
+pub(crate) use mapper::MapStages;
 use mapper::{MapFn, Mapping};
 use partitioner::{ByFirstField, PartitionStage, Partitioning};
 pub(crate) use reducer::ReduceStage;
@@ -47,7 +47,7 @@ impl<J: Job> Job for Result<J> {
 
 /// All the steps of a job.
 pub struct Pipeline {
-    pub(crate) map: Box<dyn MapStage>,
+    pub(crate) map: MapStages,
     pub(crate) combiner: Option<Box<dyn Combiner>>,
     /// A reducer that runs over each map's sorted output.
     pub(crate) map_reduce: Option<Box<dyn ReduceStage>>,
@@ -92,7 +92,7 @@ impl<I: InputFormat> Input<I> {
     /// Like [`map`](Self::map), for a [`Mapper`] that keeps state. Each split gets a clone.
     pub fn mapper<M: Mapper<I>>(self, mapper: M) -> Mapped<M::Key, M::Value> {
         Mapped {
-            map: Box::new(Mapping { format: self.0, mapper }),
+            map: MapStages(vec![Box::new(Mapping { format: self.0, mapper })]),
             combiner: None,
             map_reduce: None,
             partitioner: Box::new(Partitioning::<M::Key, _>(HashPartitioner, PhantomData)),
@@ -105,7 +105,7 @@ impl<I: InputFormat> Input<I> {
 /// A job whose mapper emits keys `K` and values `V`.
 #[must_use]
 pub struct Mapped<K, V> {
-    map: Box<dyn MapStage>,
+    map: MapStages,
     combiner: Option<Box<dyn Combiner>>,
     map_reduce: Option<Box<dyn ReduceStage>>,
     partitioner: Box<dyn PartitionStage>,
@@ -114,6 +114,32 @@ pub struct Mapped<K, V> {
 }
 
 impl<K: Datum, V: Datum> Mapped<K, V> {
+    /// Adds an input with a format and a mapper of its own. The job then takes just as many inputs, in this order.
+    ///
+    /// ```
+    /// use tusk_mapred::{KeyValueLines, Lines, Text, TextOutput, read};
+    ///
+    /// // Run as `missing WANTED STOCK OUT`.
+    /// let missing = read(Lines)
+    ///     .map::<Text, bool>(|wanted, out| out.emit(wanted.bytes, false))
+    ///     .and_map(KeyValueLines, |(item, _shelf), out| out.emit(item, true))
+    ///     .combine(|is_stocked, here| *is_stocked |= here)
+    ///     .write(TextOutput);
+    /// ```
+    pub fn and_map<I: InputFormat>(
+        self,
+        format: I,
+        map: impl FnMut(I::Record<'_>, &mut Emitter<K, V>) -> Result<()> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        self.and_mapper(format, MapFn(map, PhantomData))
+    }
+
+    /// Like [`and_map`](Self::and_map), for a [`Mapper`] that keeps state.
+    pub fn and_mapper<I: InputFormat>(mut self, format: I, mapper: impl Mapper<I, Key = K, Value = V>) -> Self {
+        self.map.0.push(Box::new(Mapping { format, mapper }));
+        self
+    }
+
     /// Adds up the values of a key before they are shuffled. `fold` must be associative and commutative, since it
     /// meets values and partial totals in any order.
     ///

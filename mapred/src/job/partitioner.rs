@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::MapStage;
+use super::MapStages;
 use crate::datum::{Datum, Scratch};
 use crate::engine::{Batch, Partition};
 use crate::{Error, Result, Split, Task};
@@ -66,7 +66,7 @@ pub(crate) trait PartitionStage: Send + Sync {
     }
 
     /// Runs in the submitter. What it returns reaches [`start`](Self::start) in every map task.
-    fn boundaries(&self, _: &dyn MapStage, _: &Task, _: &[Split], _partitions: u32) -> Result<Vec<Vec<u8>>> {
+    fn boundaries(&self, _: &MapStages, _: &Task, _: &[Split], _partitions: u32) -> Result<Vec<Vec<u8>>> {
         Ok(Vec::new())
     }
 

@@ -1,7 +1,7 @@
 //! Partitioning by ranges of keys. Encoded keys sort as their values do, so none of this needs to know their type.
 
 use super::partitioner::PartitionStage;
-use super::{GroupLen, MapStage};
+use super::{GroupLen, MapStages};
 use crate::datum::Scratch;
 use crate::engine::{Batch, Partition, Sink};
 use crate::{Error, Result, Split, Task};
@@ -21,7 +21,7 @@ impl PartitionStage for TotalOrder {
         true
     }
 
-    fn boundaries(&self, map: &dyn MapStage, task: &Task, splits: &[Split], partitions: u32) -> Result<Vec<Vec<u8>>> {
+    fn boundaries(&self, map: &MapStages, task: &Task, splits: &[Split], partitions: u32) -> Result<Vec<Vec<u8>>> {
         let sampled = splits.iter().step_by(splits.len().div_ceil(SAMPLED_SPLITS).max(1));
         let keys_per_split = SAMPLED_KEYS / sampled.len().max(1);
         let mut sample = Sample { keys: Vec::new(), wanted: 0, group_len: self.group_len, scratch: Scratch::default() };

@@ -185,11 +185,9 @@ impl Schedule {
 
     /// Once the job [is over](Self::is_over): the files that make up its output, or why it failed.
     pub fn outcome(&self) -> Result<Vec<(AttemptId, String)>, String> {
-        let file = |(attempt, success): &(AttemptId, Success)| match &success.product {
-            Product::File(name) => Some((*attempt, name.clone())),
-            Product::MapOutput { .. } => None,
-        };
-        self.fatal.clone().map_or_else(|| Ok(self.successes().filter_map(file).collect()), Err)
+        let files =
+            self.successes().flat_map(|(attempt, success)| success.files().map(|name| (*attempt, name.clone())));
+        self.fatal.clone().map_or_else(|| Ok(files.collect()), Err)
     }
 
     /// The share of the work of one kind that is done.

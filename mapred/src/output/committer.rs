@@ -13,6 +13,9 @@
 //! right by renaming the folder. It moves only once, so either the old master commits and the new one sees that, or the
 //! old one never can.
 
+use std::collections::BTreeSet;
+use std::iter::successors;
+
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use tusk_client::{CreateOptions, FileStatus, FileSystem, FsPath};
@@ -63,13 +66,12 @@ impl Committer {
 
     /// The name of a task's file in the output folder.
     pub fn part_name(&self, task: TaskId, with_kind: bool) -> String {
-        let kind = if with_kind { format!("-{}", task.kind.letter()) } else { String::new() };
-        format!("{}{kind}-{:05}", self.basename, task.index)
+        file_name(&self.basename, task, with_kind)
     }
 
-    /// Where an attempt writes the file that is to be called `name`.
+    /// Where an attempt writes the file that is to be called `name`, which may lead through folders.
     pub fn attempt_file(&self, job: &JobId, attempt: AttemptId, name: &str) -> FsPath {
-        self.work.join(&format!("{}.{name}", job.attempt_name(attempt)))
+        self.work.join(&format!("{}.{}", job.attempt_name(attempt), name.replace('/', "%")))
     }
 
     pub async fn prepare(&self, fs: &FileSystem) -> Result<()> {
@@ -104,8 +106,13 @@ impl Committer {
 
     pub async fn commit(&self, fs: &FileSystem, job: &JobId, files: &[(AttemptId, String)]) -> Result<()> {
         let assembled = self.assembled();
+        let within = |name: &str| name.split('/').fold(assembled.clone(), |folder, part| folder.join(part));
+        let folders: BTreeSet<_> = files.iter().filter_map(|(_, name)| Some(name.rsplit_once('/')?.0)).collect();
+        for folder in folders {
+            self.make_folder(fs, &within(folder)).await?;
+        }
         let rename = async |(attempt, name): &(AttemptId, String)| {
-            fs.rename(&self.attempt_file(job, *attempt, name), &assembled.join(name)).await
+            fs.rename(&self.attempt_file(job, *attempt, name), &within(name)).await
         };
         let renames = stream::iter(files).map(rename).buffer_unordered(PARALLEL_RENAMES).try_collect::<()>();
         let mark = async { if self.marks_success { mark_success(fs, &assembled).await } else { Ok(()) } };
@@ -121,9 +128,29 @@ impl Committer {
         }
     }
 
+    /// Makes a folder inside the output. `mkdirs` would bring back an output folder that a later master has taken, so
+    /// each level is made outside and renamed in.
+    async fn make_folder(&self, fs: &FileSystem, folder: &FsPath) -> Result<()> {
+        let assembled = self.assembled();
+        let levels = successors(Some(folder.clone()), FsPath::parent).take_while(|level| *level != assembled);
+        for level in levels.collect::<Vec<_>>().iter().rev() {
+            if fs.status(level).await?.is_none() {
+                let fresh = self.work.join(&format!("folder-{}", self.master));
+                fs.mkdirs(&fresh).await?;
+                fs.rename(&fresh, level).await?;
+            }
+        }
+        Ok(())
+    }
+
     fn assembled(&self) -> FsPath {
         self.work.join(&format!("{ASSEMBLED}{}", self.master))
     }
+}
+
+pub fn file_name(base: &str, task: TaskId, with_kind: bool) -> String {
+    let kind = if with_kind { format!("-{}", task.kind.letter()) } else { String::new() };
+    format!("{base}{kind}-{:05}", task.index)
 }
 
 async fn mark_success(fs: &FileSystem, folder: &FsPath) -> Result<(), tusk_client::Error> {

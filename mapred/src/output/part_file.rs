@@ -12,10 +12,10 @@ use crate::{Error, Result};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
-pub struct PartFile<'a> {
+pub struct PartFile {
     path: FsPath,
     stream: Stream,
-    format: Box<dyn BatchWriter + 'a>,
+    format: Box<dyn BatchWriter>,
     buffer: Vec<u8>,
 }
 
@@ -24,19 +24,27 @@ enum Stream {
     Compressed(Box<Encoder<Writer>>),
 }
 
-impl<'a> PartFile<'a> {
-    pub fn create(
-        fs: &FileSystem,
-        path: FsPath,
-        format: Box<dyn BatchWriter + 'a>,
-        codec: Option<Codec>,
-    ) -> Result<Self> {
+impl PartFile {
+    pub fn create(fs: &FileSystem, path: FsPath, format: Box<dyn BatchWriter>, codec: Option<Codec>) -> Result<Self> {
         let file = fs.create(&path, &CreateOptions { needs_parent: true, ..CreateOptions::default() })?;
         let stream = match codec {
             Some(codec) => Stream::Compressed(Box::new(codec.writer(file).map_err(Error::writing(&path))?)),
             None => Stream::Plain(Box::new(file)),
         };
         Ok(Self { path, stream, format, buffer: Vec::new() })
+    }
+
+    /// Adds a record that is encoded already.
+    pub fn push(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        self.format.write_one(key, value, &mut self.buffer)?;
+        self.drain_if_full()
+    }
+
+    fn drain_if_full(&mut self) -> Result<()> {
+        if self.buffer.len() >= BUFFER_BYTES {
+            self.stream.drain(&mut self.buffer).map_err(Error::writing(&self.path))?;
+        }
+        Ok(())
     }
 
     /// Makes the file durable, and returns its length.
@@ -50,13 +58,10 @@ impl<'a> PartFile<'a> {
     }
 }
 
-impl Sink for PartFile<'_> {
+impl Sink for PartFile {
     fn accept(&mut self, batch: &Batch) -> Result<()> {
         self.format.write(batch, &mut self.buffer)?;
-        if self.buffer.len() >= BUFFER_BYTES {
-            self.stream.drain(&mut self.buffer).map_err(Error::writing(&self.path))?;
-        }
-        Ok(())
+        self.drain_if_full()
     }
 }
 

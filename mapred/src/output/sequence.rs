@@ -1,12 +1,13 @@
 //! SequenceFile output.
 
-use tusk_client::sequence::{Compression, Header, Writer};
+use tusk_client::sequence::{Compression, Encoder, Header};
 use tusk_config::Config;
 
 use super::{OutputFormat, RecordWriter, configured_codec};
-use crate::{Datum, Error, Result, Writable, keys};
+use crate::datum::class_of;
+use crate::{Datum, Error, Result, keys};
 
-/// Writes SequenceFiles that Java reads. Keys and values must be of Hadoop's types, which tuples are not.
+/// Writes SequenceFiles that Java reads. Keys and values must have a Java [class](Datum::CLASS), which tuples lack.
 #[derive(Clone, Copy, Debug)]
 pub struct SequenceOutput;
 
@@ -20,34 +21,20 @@ impl OutputFormat for SequenceOutput {
             (Some(codec), "BLOCK") => Compression::Block(codec),
             _ => return Err(config.invalid(&keys::COMPRESSION_TYPE, "RECORD, BLOCK or NONE").into()),
         };
-        let (keys, values) = (Writable::<K>::of()?, Writable::<V>::of()?);
-        let file = Writer::new(Vec::new(), &Header::new(keys.class, values.class, compression)).map_err(unencodable)?;
-        Ok(SequenceWriter { file, keys, values, record: Vec::new() })
+        Ok(SequenceWriter(Encoder::new(&Header::new(class_of::<K>()?, class_of::<V>()?, compression))))
     }
 }
 
-struct SequenceWriter<K: Datum, V: Datum> {
-    file: Writer<Vec<u8>>,
-    keys: Writable<K>,
-    values: Writable<V>,
-    record: Vec<u8>,
-}
+struct SequenceWriter(Encoder);
 
-impl<K: Datum, V: Datum> RecordWriter<K, V> for SequenceWriter<K, V> {
+impl<K: Datum, V: Datum> RecordWriter<K, V> for SequenceWriter {
+    #[inline]
     fn write(&mut self, key: K::Ref<'_>, value: V::Ref<'_>, out: &mut Vec<u8>) -> Result<()> {
-        self.record.clear();
-        (self.keys.write)(key, &mut self.record);
-        let key_len = self.record.len();
-        (self.values.write)(value, &mut self.record);
-        let (key, value) = self.record.split_at(key_len);
-        self.file.append(key, value).map_err(unencodable)?;
-        out.append(self.file.get_mut());
-        Ok(())
+        self.0.append(|out| K::store(key, out), |out| V::store(value, out), out).map_err(unencodable)
     }
 
     fn finish(self, out: &mut Vec<u8>) -> Result<()> {
-        out.extend(self.file.finish().map_err(unencodable)?);
-        Ok(())
+        self.0.finish(out).map_err(unencodable)
     }
 }
 

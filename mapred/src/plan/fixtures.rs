@@ -11,7 +11,8 @@ pub fn nodes(count: usize, slots: u32) -> Vec<Node> {
 }
 
 pub fn piece(len_bytes: u64, holders: &[usize]) -> Piece {
-    let split = Split { file: "file:///in".parse().unwrap(), start: 0, end: len_bytes, file_len_bytes: len_bytes };
+    let split =
+        Split { file: "file:///in".parse().unwrap(), start: 0, end: len_bytes, file_len_bytes: len_bytes, input: 0 };
     Piece { split, replicas: holders.iter().copied().map(place).collect() }
 }
 

@@ -13,7 +13,7 @@ use tusk_config::Config;
 
 use crate::ids::JobId;
 use crate::input::InputFile;
-use crate::job::MapStage;
+use crate::job::MapStages;
 use crate::output::Committer;
 use crate::{Result, Split, keys};
 
@@ -102,19 +102,23 @@ impl Plan {
         files: &[InputFile],
         nodes: Vec<Node>,
         fs: &FileSystem,
-        format: &dyn MapStage,
+        formats: &MapStages,
     ) -> Result<Self> {
-        let is_splittable = |file: &_| format.is_splittable(fs, config, file);
+        let is_splittable = |split: &Split| formats.of(split.input).is_splittable(fs, config, &split.file);
         let mut splitter = splitting::Splitter::new(config, job.reduces == 0, is_splittable)?;
-        let own_pieces = splitting::at_cuts(files, |file| format.cuts(fs, config, file))?;
-        let is_one_each = job.reduces == 0 || own_pieces.is_some();
-        let pieces = own_pieces.map_or_else(|| splitter.split(files), Ok)?;
-        let in_master = is_small(config, files, &pieces)?;
+        // The first get a task each.
+        let (mut lone, mut shared) = (Vec::new(), Vec::new());
+        for file in files {
+            match formats.of(file.input).cuts(fs, config, &file.path)? {
+                Some(cuts) => lone.extend(splitting::at_cuts(file, &cuts)),
+                None if job.reduces == 0 => lone.extend(splitter.split(file)?),
+                None => shared.extend(splitter.split(file)?),
+            }
+        }
+        let in_master = is_small(config, files, lone.len() + shared.len())?;
         let spread_over = if in_master { &[] } else { &nodes[..] };
-        let maps = match is_one_each {
-            true => grouping::one_each(pieces, spread_over),
-            false => grouping::combined(pieces, spread_over, |split| splitter.is_splittable(&split.file))?,
-        };
+        let mut maps = grouping::one_each(lone, spread_over);
+        maps.extend(grouping::combined(shared, spread_over, |split| splitter.is_splittable(split))?);
         let (map_attempts, reduce_attempts) = (config.get(&keys::MAP_ATTEMPTS)?, config.get(&keys::REDUCE_ATTEMPTS)?);
         Ok(Self { job, nodes, maps, in_master, first_attempt: 0, map_attempts, reduce_attempts })
     }
@@ -130,12 +134,12 @@ impl Plan {
     }
 }
 
-fn is_small(config: &Config, files: &[InputFile], pieces: &[Piece]) -> Result<bool> {
+fn is_small(config: &Config, files: &[InputFile], splits: usize) -> Result<bool> {
     let block_bytes = files.iter().map(|file| file.block_bytes).min().unwrap_or(0);
     let len_bytes: u64 = files.iter().map(|file| file.len_bytes).sum();
     Ok(config.get(&keys::SMALL_JOBS_IN_MASTER)?
         && len_bytes <= config.get(&keys::SMALL_JOB_BYTES)?.0.min(block_bytes)
-        && pieces.len() <= config.get(&keys::SMALL_JOB_SPLITS)? as usize)
+        && splits <= config.get(&keys::SMALL_JOB_SPLITS)? as usize)
 }
 
 impl JobSpec {

@@ -1,6 +1,6 @@
 //! Cutting files into splits, by Hadoop's rule: one per block, within the configured least and greatest sizes.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
 use tusk_client::FsPath;
 use tusk_config::Config;
@@ -17,48 +17,41 @@ pub struct Splitter<F> {
     lenient: bool,
     ask_format: F,
     /// Asking may cost a read.
-    answers: HashMap<FsPath, bool>,
+    answers: HashMap<(usize, FsPath), bool>,
 }
 
-impl<F: FnMut(&FsPath) -> Result<bool>> Splitter<F> {
+impl<F: FnMut(&Split) -> Result<bool>> Splitter<F> {
     pub fn new(config: &Config, lenient: bool, is_splittable: F) -> Result<Self> {
         let min_bytes = config.get(&keys::MIN_SPLIT)?.0.max(1);
         let max_bytes = config.get_opt(&keys::MAX_SPLIT)?.map_or(u64::MAX, |size| size.0);
         Ok(Self { min_bytes, max_bytes, lenient, ask_format: is_splittable, answers: HashMap::new() })
     }
 
-    pub fn is_splittable(&mut self, file: &FsPath) -> Result<bool> {
-        if !self.answers.contains_key(file) {
-            self.answers.insert(file.clone(), (self.ask_format)(file)?);
-        }
-        Ok(self.answers[file])
+    /// Whether the file of `split` can be split.
+    pub fn is_splittable(&mut self, split: &Split) -> Result<bool> {
+        Ok(match self.answers.entry((split.input, split.file.clone())) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(unknown) => *unknown.insert((self.ask_format)(split)?),
+        })
     }
 
-    pub fn split(&mut self, files: &[InputFile]) -> Result<Vec<Piece>> {
-        let mut pieces = Vec::new();
-        for file in files {
-            let split_bytes = file.block_bytes.min(self.max_bytes).max(self.min_bytes);
-            let last_split_bytes = split_bytes.saturating_add(if self.lenient { split_bytes / 10 } else { 0 });
-            let mut start = 0;
-            while file.len_bytes - start > last_split_bytes && self.is_splittable(&file.path)? {
-                pieces.push(piece(file, start, start + split_bytes));
-                start += split_bytes;
-            }
-            pieces.push(piece(file, start, file.len_bytes));
+    pub fn split(&mut self, file: &InputFile) -> Result<Vec<Piece>> {
+        let split_bytes = file.block_bytes.min(self.max_bytes).max(self.min_bytes);
+        let last_split_bytes = split_bytes.saturating_add(if self.lenient { split_bytes / 10 } else { 0 });
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        while file.len_bytes - start > last_split_bytes && self.is_splittable(&file.split(start..file.len_bytes))? {
+            pieces.push(piece(file, start, start + split_bytes));
+            start += split_bytes;
         }
+        pieces.push(piece(file, start, file.len_bytes));
         Ok(pieces)
     }
 }
 
-/// The splits of a format that cuts files itself, if it does.
-pub fn at_cuts(files: &[InputFile], cuts: impl Fn(&FsPath) -> Result<Option<Vec<u64>>>) -> Result<Option<Vec<Piece>>> {
-    let mut pieces = Vec::new();
-    for file in files {
-        let Some(cuts) = cuts(&file.path)? else { return Ok(None) };
-        let borders = [&[0], &cuts[..], &[file.len_bytes]].concat();
-        pieces.extend(borders.windows(2).map(|pair| piece(file, pair[0], pair[1])));
-    }
-    Ok(Some(pieces))
+/// The splits of a file that its format has cut itself.
+pub fn at_cuts(file: &InputFile, cuts: &[u64]) -> Vec<Piece> {
+    let borders = [&[0], cuts, &[file.len_bytes]].concat();
+    borders.windows(2).map(|pair| piece(file, pair[0], pair[1])).collect()
 }
 
 /// A split that spans blocks is at home wherever most of it is.
@@ -75,10 +68,7 @@ fn piece(file: &InputFile, start: u64, end: u64) -> Piece {
         }
     }
     held.retain(|(_, bytes)| *bytes > (end - start) / 2);
-    Piece {
-        split: Split { file: file.path.clone(), start, end, file_len_bytes: file.len_bytes },
-        replicas: held.into_iter().map(|(place, _)| place.clone()).collect(),
-    }
+    Piece { split: file.split(start..end), replicas: held.into_iter().map(|(place, _)| place.clone()).collect() }
 }
 
 #[cfg(test)]
@@ -90,9 +80,8 @@ mod tests {
     fn splits(lenient: bool, splittable: bool) -> Vec<String> {
         let blocks = [0..100, 100..200, 200..205].into_iter().enumerate().map(|(n, range)| (range, vec![place(n)]));
         let path = "file:///in".parse().unwrap();
-        let file = InputFile { path, len_bytes: 205, block_bytes: 100, blocks: blocks.collect() };
-        let pieces =
-            Splitter::new(&Config::new(), lenient, |_: &FsPath| Ok(splittable)).unwrap().split(&[file]).unwrap();
+        let file = InputFile { path, input: 0, len_bytes: 205, block_bytes: 100, blocks: blocks.collect() };
+        let pieces = Splitter::new(&Config::new(), lenient, |_: &Split| Ok(splittable)).unwrap().split(&file).unwrap();
         let hosts = |piece: &Piece| piece.replicas.iter().map(|place| place.host.clone()).collect::<String>();
         pieces.iter().map(|piece| format!("{}..{} {}", piece.split.start, piece.split.end, hosts(piece))).collect()
     }

@@ -11,7 +11,7 @@ use crate::yarn::{MASTER_WORD, WORKER_WORD};
 use crate::{Error, Result, cache, keys};
 
 pub const HELP: &str = "\
-IN is a file, a folder or a glob. OUT is a folder that does not exist yet.
+IN is a file, a folder, a glob, or a list of these between commas. OUT is a folder that does not exist yet.
 
 Options:
   -D KEY=VALUE    Set a setting, such as mapreduce.job.reduces=4
@@ -33,6 +33,8 @@ pub struct Options {
     generic: GenericOptions,
     files: Vec<String>,
     archives: Vec<String>,
+    /// The words among the operands that look like options.
+    others: Vec<String>,
 }
 
 impl Command {
@@ -64,18 +66,32 @@ impl Command {
                 "-archives" => options.archives.push(value()?),
                 "-libjars" => return Err(Error::Unsupported(word)),
                 _ if options.generic.take(&word, &mut words)? => {}
-                _ if word.starts_with('-') => return Err(Error::Usage(format!("there is no option `{word}`"))),
+                _ if word.starts_with('-') => {
+                    options.others.push(word.clone());
+                    operands.push(word);
+                }
                 _ => operands.push(word),
             }
         }
         let mut operands = operands.into_iter();
         let job = operands.next().ok_or_else(|| Error::Usage("name the job to run".to_owned()))?;
+        if job.starts_with('-') {
+            options.check("")?;
+        }
         Ok(Self::Submit { job, options, operands: operands.collect() })
     }
 }
 
+impl Options {
+    /// Refuses an option that is neither generic nor in the job's `usage`.
+    pub fn check(&self, usage: &str) -> Result<()> {
+        let unknown = self.others.iter().find(|other| !usage.split([' ', '[', ']']).any(|word| word == *other));
+        unknown.map_or(Ok(()), |word| Err(Error::Usage(format!("there is no option `{word}`"))))
+    }
+}
+
 /// The user's configuration, with `options` on top.
-pub fn configure(Options { generic, files, archives }: &Options) -> Result<Config> {
+pub fn configure(Options { generic, files, archives, .. }: &Options) -> Result<Config> {
     let mut config = Config::from_env()?;
     // A cluster's nodes would not see this machine's files, whatever the site's files say about where jobs run.
     if generic.definitions.iter().any(|definition| definition.starts_with(&format!("{DEFAULT_FS}=file:"))) {

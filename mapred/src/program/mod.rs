@@ -53,7 +53,8 @@ impl Program {
     }
 
     /// Adds a command that runs only in the submitter, and [submits](Self::submit) any jobs: a chain, a loop, or one job
-    /// with operands of its own. `operands` describes them for the usage text.
+    /// with operands of its own. `operands` describes them for the usage text. Options that it names, as in
+    /// `[-n COUNT] IN OUT`, are passed on among the operands.
     pub fn driver(
         mut self,
         name: &str,
@@ -146,6 +147,7 @@ impl Program {
             }
             Command::Submit { job, options, operands } => {
                 let driver = self.drivers.iter().find(|driver| driver.name == job).ok_or_else(|| no_job(&job))?;
+                options.check(driver.operands)?;
                 let operands: Vec<_> = operands.iter().map(String::as_str).collect();
                 (driver.drive)(self, arguments::configure(&options)?, &operands)
             }

@@ -7,6 +7,7 @@ mod local;
 
 use tusk_client::FsPath;
 use tusk_client::blocking::FileSystem;
+use tusk_client::yarn::Cluster;
 use tusk_config::Config;
 
 pub use console::Console;
@@ -36,14 +37,10 @@ pub fn submit(program: &Program, name: &str, config: Config, inputs: &[&str], ou
     let format = pipeline.output(keys::reduces(&config)?);
     format.start(&config).and(format.file_codec(&config))?;
     let fs = FileSystem::new(&config)?;
-    let is_local = match config.get_opt(&keys::FRAMEWORK)?.as_deref() {
-        Some("local") => true,
-        Some("yarn") => false,
-        Some(_) => return Err(config.invalid(&keys::FRAMEWORK, "yarn or local").into()),
-        None => fs.resolve("/")?.is_local(),
-    };
+    let is_local = is_local(&config, &fs)?;
+    pipeline.map.check_inputs(inputs.len())?;
     let files = fs.block_on(input::list(fs.as_async(), &config, inputs))?;
-    files.iter().try_for_each(|file| pipeline.map.check(&file.path))?;
+    files.iter().try_for_each(|file| pipeline.map.of(file.input).check(&file.path))?;
     let cached = cache::list(&fs, &config)?;
     let output = fs.resolve(output)?;
     if fs.status(&output)?.is_some() {
@@ -60,6 +57,24 @@ pub fn submit(program: &Program, name: &str, config: Config, inputs: &[&str], ou
     Ok(counters)
 }
 
+/// How many nodes a job with this configuration could run on. In local mode, 1.
+pub fn node_count(config: &Config) -> Result<u32> {
+    let fs = FileSystem::new(config)?;
+    if is_local(config, &fs)? {
+        return Ok(1);
+    }
+    Ok(fs.block_on(Cluster::new(config)?.nodes())?.len().max(1) as u32)
+}
+
+fn is_local(config: &Config, fs: &FileSystem) -> Result<bool> {
+    match config.get_opt(&keys::FRAMEWORK)?.as_deref() {
+        Some("local") => Ok(true),
+        Some("yarn") => Ok(false),
+        Some(_) => Err(config.invalid(&keys::FRAMEWORK, "yarn or local").into()),
+        None => Ok(fs.resolve("/")?.is_local()),
+    }
+}
+
 impl Request<'_> {
     /// The plan for tasks of `memory_mb` on these nodes.
     pub fn plan(&self, id: JobId, nodes: Vec<Node>, memory_mb: u64) -> Result<Plan> {
@@ -72,7 +87,7 @@ impl Request<'_> {
             boundaries: Vec::new(),
             id,
         };
-        let mut plan = Plan::new(job, &self.config, &self.files, nodes, &self.fs, &*self.pipeline.map)?;
+        let mut plan = Plan::new(job, &self.config, &self.files, nodes, &self.fs, &self.pipeline.map)?;
         if plan.job.reduces > 1 && self.pipeline.partitioner.needs_sample() {
             plan.job.boundaries = self.boundaries(&plan)?;
         }
@@ -85,7 +100,7 @@ impl Request<'_> {
         let attempt = AttemptId { task: TaskId::map(0), number: 0 };
         let task = Task::new(&job.id, attempt, self.config.clone(), self.fs.clone(), folder.path().to_owned());
         let splits: Vec<_> = maps.iter().flat_map(MapPlan::splits).collect();
-        self.pipeline.partitioner.boundaries(&*self.pipeline.map, &task, &splits, job.reduces)
+        self.pipeline.partitioner.boundaries(&self.pipeline.map, &task, &splits, job.reduces)
     }
 }
 

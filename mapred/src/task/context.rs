@@ -9,8 +9,9 @@ use tusk_config::Config;
 
 use crate::counters::Counter;
 use crate::ids::{AttemptId, JobId, TaskKind};
+use crate::output::NamedOutputs;
 use crate::progress::Progress;
-use crate::{Counters, Error, Result, Split};
+use crate::{Counters, Datum, Error, OutputFormat, Result, Split};
 
 /// The running task. Mappers and reducers get it from [`Emitter::task`](crate::Emitter::task).
 pub struct Task {
@@ -20,6 +21,8 @@ pub struct Task {
     folder: PathBuf,
     counters: RefCell<Counters>,
     progress: Progress,
+    /// A task that only samples the input has none.
+    named: Option<RefCell<NamedOutputs>>,
 }
 
 impl Task {
@@ -31,11 +34,15 @@ impl Task {
             ("mapreduce.task.ismap", (attempt.task.kind == TaskKind::Map).to_string()),
             ("mapreduce.task.partition", attempt.task.index.to_string()),
         ]);
-        Self { attempt, config, fs, folder, counters: RefCell::default(), progress: Progress::default() }
+        Self { attempt, config, fs, folder, counters: RefCell::default(), progress: Progress::default(), named: None }
     }
 
     pub(super) fn reporting_to(self, progress: Progress) -> Self {
         Self { progress, ..self }
+    }
+
+    pub(super) fn writing_to(self, named: NamedOutputs) -> Self {
+        Self { named: Some(named.into()), ..self }
     }
 
     /// The local folder in which the job's cached files and archives lie, under their names.
@@ -71,6 +78,28 @@ impl Task {
         self.counters.borrow_mut().add((group, name), amount);
     }
 
+    /// Writes a record to a named output, as Hadoop's `MultipleOutputs` does. Each task that uses the name `rejects`
+    /// gets a file such as `rejects-m-00000` in the output folder, and `2027/sales` gives `2027/sales-r-00000`.
+    ///
+    /// ```
+    /// use tusk_mapred::{Lines, Text, TextOutput, read};
+    ///
+    /// let job = read(Lines).map::<Text, ()>(|line, out| match line.bytes.is_ascii() {
+    ///     true => out.emit(line.bytes, ()),
+    ///     false => out.task().write_to::<u64, Text>("rejects", TextOutput, line.offset, line.bytes),
+    /// });
+    /// ```
+    pub fn write_to<K: Datum, V: Datum>(
+        &self,
+        name: &str,
+        format: impl OutputFormat,
+        key: K::Ref<'_>,
+        value: V::Ref<'_>,
+    ) -> Result<()> {
+        self.keep_alive();
+        self.named.as_ref().map_or(Ok(()), |named| named.borrow_mut().write::<_, K, V>(self, name, format, key, value))
+    }
+
     /// Opens a split's file at the split's start. The reader goes on past its end, for a record that does, and what
     /// is consumed from it is the task's progress.
     pub fn open(&self, split: &Split) -> Result<impl BufRead + Seek + use<'_>> {
@@ -88,12 +117,17 @@ impl Task {
         self.counters.borrow().get(group, name)
     }
 
-    pub(super) fn attempt(&self) -> AttemptId {
+    pub(crate) fn attempt(&self) -> AttemptId {
         self.attempt
     }
 
     pub(crate) fn progress(&self) -> &Progress {
         &self.progress
+    }
+
+    /// Closes the named outputs, and returns their files' names.
+    pub(super) fn close_named(&mut self) -> Result<Vec<String>> {
+        self.named.take().map_or(Ok(Vec::new()), |named| named.into_inner().close(self))
     }
 
     pub(super) fn into_counters(self) -> Counters {

@@ -52,6 +52,8 @@ pub struct Server {
 #[derive(Serialize, Deserialize)]
 pub struct Success {
     pub product: Product,
+    /// The files of its named outputs, by their paths in the output folder.
+    pub named_files: Vec<String>,
     pub counters: Counters,
 }
 
@@ -68,6 +70,14 @@ pub struct Failure {
     pub message: String,
     /// The map attempt whose output could not be read. That attempt is then the one at fault.
     pub lost_output: Option<AttemptId>,
+}
+
+impl Success {
+    /// What it adds to the output folder.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        let part = if let Product::File(name) = &self.product { Some(name) } else { None };
+        self.named_files.iter().chain(part)
+    }
 }
 
 impl Product {

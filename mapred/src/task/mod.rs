@@ -20,7 +20,7 @@ pub(crate) use shuffle::{Service, Shuffle};
 pub(crate) use worker::work;
 
 use crate::engine::Merger;
-use crate::output::PartFile;
+use crate::output::{NamedOutputs, PartFile};
 use crate::plan::JobSpec;
 use crate::progress::Progress;
 use crate::{Error, Pipeline, Result};
@@ -52,12 +52,13 @@ impl Runner {
         let run = || {
             let task = Task::new(&self.job.id, *attempt, self.config.clone(), self.fs.clone(), self.folder.clone());
             let scratch = TempDir::new_in(&self.shuffle.folder).map_err(Error::Scratch)?;
-            let attempt = Attempt { runner: self, task: task.reporting_to(progress), scratch };
+            let task = task.writing_to(NamedOutputs::new(&self.job, self.pipeline.names_task_kind));
+            let mut attempt = Attempt { runner: self, task: task.reporting_to(progress), scratch };
             let product = match work {
                 Work::Map(splits) => attempt.map(splits)?,
                 Work::Reduce(outputs) => attempt.reduce(outputs)?,
             };
-            Ok(Success { product, counters: attempt.task.into_counters() })
+            Ok(Success { product, named_files: attempt.task.close_named()?, counters: attempt.task.into_counters() })
         };
         run().map_err(|error: Error| {
             let lost_output = match (&error, work) {

@@ -1,7 +1,9 @@
 //! Whole jobs through the public API, on local files.
 
 mod formats;
+mod several;
 mod tasks;
+mod types;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -33,10 +35,13 @@ impl Folder {
         format!("{}/{name}", self.0.path().display())
     }
 
-    fn try_run<J: Job + 'static>(&self, job: fn(Config) -> J, input: &str, settings: &[&str]) -> Result<Counters> {
+    /// Bars part the inputs.
+    fn try_run<J: Job + 'static>(&self, job: fn(Config) -> J, inputs: &str, settings: &[&str]) -> Result<Counters> {
         let mut config = Config::from_iter([("fs.defaultFS", "file:///")]);
         settings.iter().for_each(|setting| config.define(setting).unwrap());
-        Program::new().quiet().job("job", job).submit("job", config, &[&self.path(input)], &self.path("out"))
+        let inputs: Vec<_> = inputs.split('|').map(|input| self.path(input)).collect();
+        let inputs: Vec<_> = inputs.iter().map(String::as_str).collect();
+        Program::new().quiet().job("job", job).submit("job", config, &inputs, &self.path("out"))
     }
 
     /// The text of all part files.

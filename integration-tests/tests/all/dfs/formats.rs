@@ -19,7 +19,7 @@ fn write_samples(site: &Site, codecs: &[Codec]) -> String {
         let kinds = [(Compression::None, 5000), (Compression::Record(codec), 3), (Compression::Block(codec), 5000)];
         for (kind, (compression, count)) in kinds.into_iter().enumerate() {
             let header = Header::new("org.apache.hadoop.io.IntWritable", "org.apache.hadoop.io.Text", compression);
-            let mut file = Writer::new(Vec::new(), &header).unwrap();
+            let mut file = Writer::new(Vec::new(), &header);
             for n in 0..count {
                 let len = n as usize % 100;
                 file.append(&i32::to_be_bytes(n), &[vec![len as u8], vec![b'x'; len]].concat()).unwrap();
@@ -40,7 +40,7 @@ fn text_prints_every_format_and_names_a_file_that_it_cannot() {
     cluster.tusk("dfs -truncate -w 100 /ours/1a.gz").ok();
     cluster.tusk("dfs -text /ours/1a.gz").fails_with("text: `/ours/1a.gz': ");
     let custom = Writer::new(Vec::new(), &Header::new("com.example.Key", "com.example.Value", Compression::None));
-    for (content, message) in [(custom.unwrap().finish().unwrap(), "com.example.Key"), (b"Obj\x01".into(), "Avro")] {
+    for (content, message) in [(custom.finish().unwrap(), "com.example.Key"), (b"Obj\x01".into(), "Avro")] {
         cluster.fs().write(&cluster.path("/odd"), &content).unwrap();
         cluster.tusk("dfs -text /odd").fails_with(message);
     }

@@ -53,7 +53,7 @@ impl Story {
         };
         let mut counters = Counters::default();
         counters.add(("Test", "Successes"), 1);
-        self.end(worker, Ok(Success { product, counters }));
+        self.end(worker, Ok(Success { product, named_files: Vec::new(), counters }));
     }
 
     fn fail(&mut self, worker: u32, lost_output: Option<AttemptId>) {
