@@ -2,7 +2,7 @@
 
 use tusk_mapred::{Config, Error, FileSystem, FsPath, Result};
 
-/// A path beside a driver's output. Whatever is there goes when this is dropped.
+/// An unused path. Whatever is there goes when this is dropped.
 pub struct Scratch {
     pub fs: FileSystem,
     pub path: FsPath,
@@ -15,8 +15,18 @@ impl Scratch {
         let output = fs.resolve(output)?;
         let parent = output.parent().filter(|_| !matches!(fs.status(&output), Ok(Some(_))));
         let parent = parent.ok_or_else(|| Error::OutputExists(output.to_string()))?;
+        Ok(Self::within(&parent, fs))
+    }
+
+    /// In the user's home folder, or with local files in the current one.
+    pub fn at_home(config: &Config) -> Result<Self> {
+        let fs = FileSystem::new(config)?;
+        Ok(Self::within(&fs.resolve(".")?, fs))
+    }
+
+    fn within(folder: &FsPath, fs: FileSystem) -> Self {
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Ok(Self { path: parent.join(&format!("temp-{}-{}", std::process::id(), now.as_nanos())), fs })
+        Self { path: folder.join(&format!("temp-{}-{}", std::process::id(), now.as_nanos())), fs }
     }
 }
 

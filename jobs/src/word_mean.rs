@@ -21,10 +21,14 @@ pub fn job(_: Config) -> impl Job {
         .map::<Text, u64>(|line, out| {
             words(line.bytes).try_for_each(|word| {
                 out.emit(b"count", 1)?;
-                // In UTF-16 units, as Java counts.
-                out.emit(b"length", String::from_utf8_lossy(word).encode_utf16().count() as u64)
+                out.emit(b"length", java_len(word) as u64)
             })
         })
         .combine(|sum, n| *sum += n)
         .write(TextOutput)
+}
+
+/// In UTF-16 units.
+fn java_len(word: &[u8]) -> usize {
+    if word.is_ascii() { word.len() } else { String::from_utf8_lossy(word).encode_utf16().count() }
 }

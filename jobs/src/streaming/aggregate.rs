@@ -6,6 +6,7 @@ use std::str::FromStr;
 use tusk_mapred::{Datum, Emitter, Error, Reducer, Result, Text, Values};
 
 use super::order::StreamKey;
+use crate::histogram::{Summary, summarize};
 
 #[derive(Clone)]
 pub struct Aggregate;
@@ -25,7 +26,7 @@ impl<K: StreamKey> Reducer<K, Text> for Aggregate {
             b"StringValueMax" => fold(values, |value| Ok(value.to_vec()), Vec::max)?,
             b"StringValueMin" => fold(values, |value| Ok(value.to_vec()), Vec::min)?,
             b"UniqValueCount" => text::<u64>(tally(values, |value| Ok((value, 1)))?.len() as u64),
-            b"ValueHistogram" => histogram(tally(values, weighted)?),
+            b"ValueHistogram" => text::<Summary>(summarize(tally(values, weighted)?)),
             _ => {
                 return Err(Error::job(format!(
                     "the key `{}` starts with no function, such as `LongValueSum:`",
@@ -62,16 +63,6 @@ fn tally<K: Datum>(values: &mut Values<K, Text>, weigh: impl Fn(&[u8]) -> Result
 /// A histogram's value may end with a tab and a count.
 fn weighted(value: &[u8]) -> Result<(&[u8], i64)> {
     memchr::memrchr(b'\t', value).map_or(Ok((value, 1)), |at| Ok((&value[..at], parse(&value[at + 1..])?)))
-}
-
-/// How many counts there are, their least, median and greatest, their mean and their standard deviation.
-fn histogram(mut counts: Vec<i64>) -> Vec<u8> {
-    counts.sort_unstable();
-    let len = counts.len();
-    let mean = counts.iter().sum::<i64>() as f64 / len as f64;
-    let variance = counts.iter().map(|&count| (count as f64 - mean).powi(2)).sum::<f64>() / len as f64;
-    let ranks = (len as u64, counts[0], counts[len / 2], counts[len - 1]);
-    text::<((u64, i64, i64, i64), f64, f64)>((ranks, mean, variance.sqrt()))
 }
 
 fn parse<T: FromStr>(value: &[u8]) -> Result<T> {

@@ -6,6 +6,7 @@ use tusk_mapred::{
 };
 
 use super::keys;
+use crate::options::class_name;
 
 pub enum Input {
     Lines,
@@ -16,7 +17,7 @@ pub enum Input {
 
 impl Input {
     pub fn of(config: &Config) -> Result<Self> {
-        match keys::class_name(&config.get(&keys::INPUT_FORMAT)?) {
+        match class_name(&config.get(&keys::INPUT_FORMAT)?) {
             "TextInputFormat" => Ok(Self::Lines),
             "KeyValueTextInputFormat" => Ok(Self::KeyValueLines),
             "NLineInputFormat" => Ok(Self::NLines),

@@ -3,6 +3,8 @@
 use tusk_config::Key;
 use tusk_mapred::{Config, Error, Result};
 
+use crate::options::class_name;
+
 tusk_config::keys! {
     pub MAPPER: String = "tusk.streaming.mapper";
     pub COMBINER: String = "tusk.streaming.combiner";
@@ -75,11 +77,6 @@ fn adopt_class(
         (None, Some(_)) => Err(Error::job(format!("{options} would have no effect\nhint: add -D {key}={class}"))),
         _ => Ok(()),
     }
-}
-
-/// A Java class without its package.
-pub fn class_name(class: &str) -> &str {
-    class.strip_prefix("org.apache.hadoop.").and_then(|rest| rest.rsplit('.').next()).unwrap_or(class)
 }
 
 /// A separator of fields, which is a tab unless the setting says otherwise.

@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use tusk_mapred::{Config, Datum, Error, Mapped, Pipeline, Program, Result, SequenceOutput, Text, TextOutput, read};
 
+use crate::options::class_name;
 use aggregate::Aggregate;
 use input::Input;
 use key_fields::KeyFields;
@@ -74,7 +75,7 @@ fn ordered_job<O: Order>(config: &Config, order: O) -> Result<Pipeline> {
 fn reduce_and_write<K: StreamKey>(config: &Config, mapped: Mapped<K, Text>) -> Result<Pipeline> {
     let reduced = match config.get_opt(&keys::REDUCER)?.as_deref() {
         Some("aggregate") => mapped.reducer(Aggregate),
-        Some(command) if keys::class_name(command) != "IdentityReducer" => {
+        Some(command) if class_name(command) != "IdentityReducer" => {
             mapped.reducer(Step::new(config, Side::Reduce, command, ByBytes)?)
         }
         _ => mapped.reduce::<Text, Text>(|_, records, out| {
@@ -84,7 +85,7 @@ fn reduce_and_write<K: StreamKey>(config: &Config, mapped: Mapped<K, Text>) -> R
             Ok(())
         }),
     };
-    match keys::class_name(&config.get(&keys::OUTPUT_FORMAT)?) {
+    match class_name(&config.get(&keys::OUTPUT_FORMAT)?) {
         "TextOutputFormat" => Ok(reduced.write(TextOutput)),
         "SequenceFileOutputFormat" => Ok(reduced.write(SequenceOutput)),
         other => Err(Error::Unsupported(format!("-outputformat {other}"))),

@@ -67,7 +67,7 @@ struct Options {
 impl Options {
     fn take(&mut self, option: &str, value: String) -> Result<(), String> {
         match option {
-            "-input" => self.inputs.extend(split_paths(&value)),
+            "-input" => self.inputs.push(value),
             "-output" if self.output.is_some() => return Err("-output is given twice".to_owned()),
             "-output" => self.output = Some(value),
             "-mapper" => {
@@ -97,14 +97,4 @@ impl Options {
     fn set(&mut self, key: impl AsRef<str>, value: &str) {
         self.settings.push(format!("-D{}={value}", key.as_ref()));
     }
-}
-
-/// Commas part paths, except inside a glob's braces.
-fn split_paths(list: &str) -> Vec<String> {
-    let mut depth = 0;
-    let is_border = |character| {
-        depth += i32::from(character == '{') - i32::from(character == '}');
-        character == ',' && depth == 0
-    };
-    list.split(is_border).map(str::to_owned).collect()
 }

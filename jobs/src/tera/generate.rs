@@ -1,9 +1,12 @@
-//! `teragen ROWS OUT`. Each map gets one line of input, which names the rows that it is to write.
+//! `teragen ROWS OUT`. Each map writes a range of the rows.
 
-use tusk_mapred::{Config, Error, Job, NLines, Program, Result, Text, read};
+use std::ops::Range;
 
-use super::{KEY_BYTES, ROW_BYTES, Raw};
-use crate::scratch::Scratch;
+use tusk_mapred::{Config, Emitter, Error, Job, Mapper, Program, Result, Text, read};
+
+use super::{KEY_BYTES, ROW_BYTES};
+use crate::ranges::{self, Ranges};
+use crate::raw::Raw;
 
 tusk_config::keys! {
     MAPS: u32 = "mapreduce.job.maps", default "2";
@@ -17,34 +20,38 @@ pub fn drive(program: &Program, mut config: Config, operands: &[&str]) -> Result
     let usage = || Error::Usage("teragen needs a number of rows, such as 1000 or 10m, and an output folder".to_owned());
     let &[rows, output] = operands else { return Err(usage()) };
     let (rows, maps) = (parse_count(rows).ok_or_else(usage)?, config.get(&MAPS)?.max(1));
-    let first_row = |map: u32| (u128::from(rows) * u128::from(map)).div_ceil(maps.into());
-    let ranges: String = (0..maps).map(|map| format!("{} {}\n", first_row(map), first_row(map + 1))).collect();
-    let input = Scratch::beside(output, &config)?;
-    input.fs.write(&input.path, ranges.as_bytes())?;
+    let first_row = |map: u32| (u128::from(rows) * u128::from(map)).div_ceil(maps.into()) as u64;
     config.set("mapreduce.job.reduces", 0);
-    config.set("mapreduce.input.lineinputformat.linespermap", 1);
-    // The input is tiny, but the work is not.
-    config.set("mapreduce.job.ubertask.enable", false);
-    program.submit("teragen", config, &[&input.path.to_string()], output).map(drop)
+    ranges::submit(program, "teragen", config, (0..maps).map(|map| first_row(map)..first_row(map + 1)), output)
 }
 
 pub fn job(_: Config) -> impl Job {
-    read(NLines)
-        .map::<Text, ()>(|line, out| {
-            let range = String::from_utf8_lossy(line.bytes);
-            let (start, end) = range.split_once(' ').unwrap_or_default();
-            let (start, end) = (start.parse().map_err(Error::job)?, end.parse().map_err(Error::job)?);
-            let (mut random, mut checksum) = (random_after(start), 0);
-            for number in start..end {
-                random = random.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT);
-                let row = row(number, random);
-                checksum += u64::from(crc32fast::hash(&row));
-                out.emit(&row, ())?;
-            }
-            out.task().count("org.apache.hadoop.examples.terasort.TeraGen$Counters", "CHECKSUM", checksum);
-            Ok(())
-        })
-        .write(Raw)
+    read(Ranges::Singly).mapper(Generate { random: None, checksum: 0 }).write(Raw)
+}
+
+#[derive(Clone)]
+struct Generate {
+    random: Option<u128>,
+    checksum: u64,
+}
+
+impl Mapper<Ranges> for Generate {
+    type Key = Text;
+    type Value = ();
+
+    #[inline]
+    fn map(&mut self, Range { start: number, .. }: Range<u64>, out: &mut Emitter<Text, ()>) -> Result<()> {
+        let random = self.random.get_or_insert_with(|| random_after(number));
+        *random = random.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT);
+        let row = row(number, *random);
+        self.checksum += u64::from(crc32fast::hash(&row));
+        out.emit(&row, ())
+    }
+
+    fn finish(&mut self, out: &mut Emitter<Text, ()>) -> Result<()> {
+        out.task().count("org.apache.hadoop.examples.terasort.TeraGen$Counters", "CHECKSUM", self.checksum);
+        Ok(())
+    }
 }
 
 fn parse_count(text: &str) -> Option<u64> {

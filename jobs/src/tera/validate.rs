@@ -1,15 +1,11 @@
-//! `teravalidate IN OUT`: a line for each split that is out of order, then the sum of all rows' checksums.
+//! `teravalidate IN OUT`: the sum of all rows' checksums, and a line for each row that is out of order.
 
 use tusk_mapred::{
-    Config, Emitter, Error, FixedLength, Job, Mapper, Program, Reducer, Result, Split, Text, TextOutput, Values, read,
+    Bytes, Config, Datum, Emitter, Error, FixedLength, Job, Mapper, Program, Reducer, Result, Split, Text, TextOutput,
+    Values, read,
 };
 
 use super::{KEY_BYTES, ROWS};
-
-/// A split's file and start.
-type Place = (Text, u64);
-/// Its first key, its last key, whether it is sorted, and its checksum.
-type Summary = (Text, Text, bool, u64);
 
 pub fn drive(program: &Program, mut config: Config, operands: &[&str]) -> Result<()> {
     let &[input, output] = operands else {
@@ -20,71 +16,84 @@ pub fn drive(program: &Program, mut config: Config, operands: &[&str]) -> Result
 }
 
 pub fn job(_: Config) -> impl Job {
-    read(ROWS).mapper(Summarize::default()).reducer(Compare::default()).write(TextOutput)
+    read(ROWS).mapper(CheckSplit::default()).reducer(CheckBorders::default()).write(TextOutput)
 }
 
+/// What the value is: `checksum`, `error`, or else a row's key, under its file's path. Then the row's place there.
+type Label = (Text, u64);
+
 #[derive(Clone, Default)]
-struct Summarize {
-    file: String,
+struct CheckSplit {
+    path: String,
     start: u64,
-    first: Option<Vec<u8>>,
-    last: [u8; KEY_BYTES],
-    is_misordered: bool,
+    last: Option<[u8; KEY_BYTES]>,
     checksum: u64,
 }
 
-impl Mapper<FixedLength> for Summarize {
-    type Key = Place;
-    type Value = Summary;
+impl Mapper<FixedLength> for CheckSplit {
+    type Key = Label;
+    type Value = Text;
 
-    fn set_up(&mut self, split: &Split, _: &mut Emitter<Place, Summary>) -> Result<()> {
-        (self.file, self.start) = (split.file.path().to_owned(), split.start);
+    fn set_up(&mut self, split: &Split, _: &mut Emitter<Label, Text>) -> Result<()> {
+        (self.path, self.start) = (split.file.path().to_owned(), split.start);
         Ok(())
     }
 
-    fn map(&mut self, row: &[u8], _: &mut Emitter<Place, Summary>) -> Result<()> {
-        let key = &row[..KEY_BYTES];
-        self.first.get_or_insert_with(|| key.to_vec());
-        self.is_misordered |= key < &self.last[..];
-        self.last.copy_from_slice(key);
+    fn map(&mut self, row: &[u8], out: &mut Emitter<Label, Text>) -> Result<()> {
+        let key = *row.first_chunk().expect("a row starts with its key");
         self.checksum += u64::from(crc32fast::hash(row));
-        Ok(())
+        match self.last.replace(key) {
+            None => out.emit((self.path.as_bytes(), 2 * self.start), &key),
+            Some(last) if key < last => out.emit((b"error", 0), &misorder(self.path.as_bytes(), &last, &key)),
+            Some(_) => Ok(()),
+        }
     }
 
-    fn finish(&mut self, out: &mut Emitter<Place, Summary>) -> Result<()> {
-        let Some(first) = &self.first else { return Ok(()) };
-        out.emit((self.file.as_bytes(), self.start), (first, &self.last, !self.is_misordered, self.checksum))
+    fn finish(&mut self, out: &mut Emitter<Label, Text>) -> Result<()> {
+        let Some(last) = &self.last else { return Ok(()) };
+        out.emit((self.path.as_bytes(), 2 * self.start + 1), last)?;
+        out.emit((b"checksum", 0), &self.checksum.to_be_bytes())
     }
 }
 
+/// Meets the first and the last key of each split, in the order of the files.
 #[derive(Clone, Default)]
-struct Compare {
+struct CheckBorders {
     last: Vec<u8>,
-    checksum: u128,
 }
 
-impl Reducer<Place, Summary> for Compare {
+impl Reducer<Label, Text> for CheckBorders {
     type Key = Text;
     type Value = Text;
 
     fn reduce(
         &mut self,
-        (file, start): (&[u8], u64),
-        summaries: &mut Values<Place, Summary>,
+        (label, _): (&[u8], u64),
+        values: &mut Values<Label, Text>,
         out: &mut Emitter<Text, Text>,
     ) -> Result<()> {
-        while let Some((first, last, is_sorted, checksum)) = summaries.next_value()? {
-            if !is_sorted || first < &self.last[..] {
-                let problem = format!("misorder in {}, in the split at byte {start}", String::from_utf8_lossy(file));
-                out.emit(b"error", problem.as_bytes())?;
+        let mut checksum = 0;
+        while let Some(mut value) = values.next_value()? {
+            match label {
+                b"checksum" => checksum += u64::load(&mut value).map_or(0, u128::from),
+                b"error" => out.emit(label, value)?,
+                path => {
+                    if value < &self.last[..] {
+                        out.emit(b"error", &misorder(path, &self.last, value))?;
+                    }
+                    value.clone_into(&mut self.last);
+                }
             }
-            self.last = last.to_vec();
-            self.checksum += u128::from(checksum);
         }
-        Ok(())
+        if label == b"checksum" { out.emit(label, format!("{checksum:x}").as_bytes()) } else { Ok(()) }
     }
+}
 
-    fn finish(&mut self, out: &mut Emitter<Text, Text>) -> Result<()> {
-        out.emit(b"checksum", format!("{:x}", self.checksum).as_bytes())
-    }
+fn misorder(path: &[u8], before: &[u8], after: &[u8]) -> Vec<u8> {
+    let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
+    let mut message = [b"misorder in ", name, b" between "].concat();
+    Bytes::write_text(before, &mut message);
+    message.extend(b" and ");
+    Bytes::write_text(after, &mut message);
+    message
 }
