@@ -28,6 +28,8 @@ tusk_config::keys! {
     pub MAX_SPLIT: ByteSize = "mapreduce.input.fileinputformat.split.maxsize";
     /// What ends a record of text input. By default, any line end.
     pub DELIMITER: String = "textinputformat.record.delimiter";
+    /// A line of text input that is this long with its end is skipped, and the task's log says so.
+    pub MAX_LINE_BYTES: u64 = "mapreduce.input.linerecordreader.line.maxlength";
     /// What ends the key in a line of key-value text. By default, a tab.
     pub KEY_SEPARATOR: String = "mapreduce.input.keyvaluelinerecordreader.key.value.separator";
     /// The lines in each split of N-line input.
@@ -93,7 +95,6 @@ pub const UNSUPPORTED: &[(&str, &[&str])] = &[
     ("mapred.output.format.class", &[]),
     ("mapred.partitioner.class", &[]),
     ("mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs", &["false"]),
-    ("mapreduce.input.linerecordreader.line.maxlength", &["2147483647"]),
     ("mapreduce.input.pathFilter.class", &[]),
     ("mapreduce.job.combine.class", &[]),
     ("mapreduce.job.combiner.group.comparator.class", &[]),

@@ -16,6 +16,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod bzip2_blocks;
 mod framed;
 mod zlib;
 
@@ -23,6 +24,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::str::FromStr;
 
 use bzip2::write::BzEncoder;
+pub use bzip2_blocks::Bzip2Blocks;
 use flate2::write::{GzEncoder, ZlibEncoder};
 use framed::{FramedReader, FramedWriter, Packer};
 

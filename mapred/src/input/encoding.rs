@@ -40,8 +40,7 @@ pub fn is_compressed(name: &str) -> bool {
 /// The text of a file, in UTF-8 if the file is in UTF-16, and else as it is.
 pub struct Decoded<'a> {
     pub text: Box<dyn BufRead + 'a>,
-    /// Whether offsets in the text are offsets in the file.
-    pub is_verbatim: bool,
+    pub is_utf16: bool,
 }
 
 /// Decodes the file that `input` is at the start of.
@@ -63,7 +62,7 @@ pub fn decode<'a>(name: &str, input: impl BufRead + 'a) -> io::Result<Decoded<'a
         } else {
             Box::new(text)
         },
-        is_verbatim: !is_utf16 && !is_compressed(name),
+        is_utf16,
     })
 }
 

@@ -6,7 +6,7 @@ use tusk_client::FsPath;
 use tusk_client::blocking::FileSystem;
 use tusk_config::Config;
 
-use super::{InputFormat, Lines, RecordReader, Split, lines};
+use super::{InputFormat, Lines, RecordReader, Split, lines, records};
 use crate::{Error, Result, Task, Text, keys};
 
 /// Reads [`Lines`] and cuts each at its first tab, as Hadoop's `KeyValueTextInputFormat` does. A line without one is
@@ -34,7 +34,7 @@ impl InputFormat for KeyValueLines {
 impl KeyValueLines {
     /// Opens a split that is a whole file.
     pub fn open<'a>(&self, task: &'a Task, whole: &Split) -> Result<impl RecordReader<Text, Text> + use<'a>> {
-        task.config().refuse_unsupported(&[(keys::DELIMITER.name, &[])])?;
+        records::refuse_settings(task.config())?;
         if !whole.is_whole_file() {
             return Err(Error::reading(&whole.file)(io::Error::other("it was split, but must be read whole")));
         }

@@ -1,12 +1,12 @@
 //! A job's input: which files it has, and how a split of one becomes records.
 
-mod delimited;
 mod encoding;
 mod fixed_length;
 mod key_value;
 mod lines;
 mod listing;
 mod n_lines;
+mod records;
 mod sequence;
 
 use serde::{Deserialize, Serialize};

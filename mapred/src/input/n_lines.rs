@@ -6,8 +6,8 @@ use tusk_client::FsPath;
 use tusk_client::blocking::FileSystem;
 use tusk_config::Config;
 
-use super::lines::{is_plain, read_lines_from};
-use super::{InputFormat, Line, Lines, Split};
+use super::lines::{is_utf16, read_lines_from};
+use super::{InputFormat, Line, Lines, Split, encoding, records};
 use crate::{Error, Result, Task, keys};
 
 /// Gives each map task `mapreduce.input.lineinputformat.linespermap` lines of plain text, as Hadoop's
@@ -23,12 +23,12 @@ impl InputFormat for NLines {
     }
 
     fn cuts(&self, fs: &FileSystem, config: &Config, file: &FsPath) -> Result<Option<Vec<u64>>> {
-        config.refuse_unsupported(&[(keys::DELIMITER.name, &[])])?;
+        records::refuse_settings(config)?;
         let lines_per_map = u64::from(config.get(&keys::LINES_PER_MAP)?);
         if lines_per_map == 0 {
             return Err(config.invalid(&keys::LINES_PER_MAP, "at least 1").into());
         }
-        if !is_plain(fs, file)? {
+        if encoding::is_compressed(file.path()) || is_utf16(fs, file)? {
             return Err(Error::reading(file)(io::Error::other("N-line input cannot be compressed or UTF-16")));
         }
         let (mut cuts, mut lines) = (Vec::new(), 0);

@@ -8,14 +8,9 @@ use tusk_mapred::{
     Bytes, Codec, FixedLength, KeyValueLines, Lines, NLines, SequenceInput, SequenceOutput, Text, TextOutput, read,
 };
 
-use crate::{Folder, TINY_SPLITS, assert_contains, count, gzip};
+use crate::{Folder, MAP_ONLY, TINY_SPLITS, assert_contains, count, gzip, split_size};
 
-const MAP_ONLY: &str = "mapreduce.job.reduces=0";
 const COMPRESS: &str = "mapreduce.output.fileoutputformat.compress=true";
-
-fn split_size(bytes: usize) -> String {
-    format!("mapreduce.input.fileinputformat.split.maxsize={bytes}")
-}
 
 #[test]
 fn each_delimited_record_is_read_once_wherever_the_borders_fall() {

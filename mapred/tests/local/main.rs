@@ -2,6 +2,7 @@
 
 mod formats;
 mod several;
+mod splits;
 mod tasks;
 mod types;
 
@@ -12,8 +13,8 @@ use std::io::Write;
 use tempfile::TempDir;
 use tusk_client::codec::Codec;
 use tusk_mapred::{
-    Config, Counters, Emitter, Error, Job, Line, Lines, Mapper, Pipeline, Program, Result, Split, Text, TextOutput,
-    read, words,
+    Config, Counters, Emitter, Error, FileSystem, FsPath, InputFormat, Job, Line, Lines, Mapper, Pipeline, Program,
+    Result, Split, Task, Text, TextOutput, read, words,
 };
 
 /// A folder with input under `in`, whose jobs write to `out`.
@@ -94,6 +95,11 @@ fn assert_contains(message: &str, part: &str) {
     assert!(message.contains(part), "{part:?} is not in {message:?}");
 }
 
+fn split_size(bytes: usize) -> String {
+    format!("mapreduce.input.fileinputformat.split.maxsize={bytes}")
+}
+
+const MAP_ONLY: &str = "mapreduce.job.reduces=0";
 const TINY_SPLITS: &str = "mapreduce.input.fileinputformat.split.maxsize=3";
 
 #[test]
@@ -142,8 +148,15 @@ fn text_gives_the_same_words_however_it_was_saved() {
     let little: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let big: Vec<_> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
     let two_members = [gzip(&text.as_bytes()[..6]), gzip(&text.as_bytes()[6..])].concat();
-    let files: [(_, &[u8]); _] =
-        [("a", text.as_bytes()), ("a", &little), ("a", &big), ("a.gz", &two_members), ("a.gz", &gzip(&little))];
+    let packed = compressed(Codec::Bzip2, &big);
+    let files: [(_, &[u8]); _] = [
+        ("a.bz2", &packed),
+        ("a", text.as_bytes()),
+        ("a", &little),
+        ("a", &big),
+        ("a.gz", &two_members),
+        ("a.gz", &gzip(&little)),
+    ];
     for file in files {
         let expected = "au\t1\ncaf\\xc3\\xa9\t2\nlait\t1\n";
         assert_eq!(Folder::with(&[file]).run(count, &[TINY_SPLITS]), expected, "{file:?}");
@@ -151,11 +164,31 @@ fn text_gives_the_same_words_however_it_was_saved() {
 }
 
 #[test]
-fn every_codec_is_read_as_one_split() {
+fn every_codec_is_read_once_however_small_the_splits() {
     for codec in Codec::ALL {
         let folder = Folder::with(&[(&format!("a{}", codec.suffix()), &compressed(codec, b"b a\nb\n"))]);
         assert_eq!(folder.run(count, &[TINY_SPLITS]), "a\t1\nb\t2\n", "{codec:?}");
     }
+}
+
+#[test]
+fn a_reader_that_is_made_to_start_inside_a_gzip_file_fails() {
+    struct Reckless;
+
+    impl InputFormat for Reckless {
+        type Record<'a> = Line<'a>;
+
+        fn is_splittable(&self, _: &FileSystem, _: &Config, _: &FsPath) -> Result<bool> {
+            Ok(true)
+        }
+
+        fn read(&self, task: &Task, split: &Split, each: impl FnMut(Line) -> Result<()>) -> Result<()> {
+            if split.start == 0 { Ok(()) } else { Lines.read(task, split, each) }
+        }
+    }
+
+    let job = |_| read(Reckless).map::<(), ()>(|_, _| Ok(())).write(TextOutput);
+    assert_contains(&Folder::with(&[("a.gz", &gzip(b"a"))]).error(job, "in", &[TINY_SPLITS]), "can only be read whole");
 }
 
 #[test]
