@@ -29,7 +29,8 @@ fn python(cluster: &Cluster, script: &str) -> Command {
     static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
         let venv = Path::new(DOWNLOADS).join("venv");
         Outcome::of(Command::new("python3").args(["-m", "venv"]).arg(&venv)).ok();
-        let mut pip = Command::new(venv.join("bin/pip"));
+        let mut pip = Command::new(venv.join("bin/python"));
+        pip.args(["-m", "pip"]);
         Outcome::of(pip.args(["install", "-q", "--no-compile", "-r", &format!("{PROGRAMS}/requirements.txt")])).ok();
         venv.join("bin/python")
     });
@@ -126,4 +127,19 @@ fn hadoop_2s_client_works() {
     java.args(["-ea:Old", "-cp", &format!("{jars}/*"), &format!("{PROGRAMS}/hadoop2/Old.java")]);
     Outcome::of(java.arg(cluster.path("/").to_string())).ok();
     assert_eq!(cluster.fs().read(&cluster.path("/old/d/g")).unwrap().len(), 1 << 20);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn mrjob_runs_two_steps_through_a_link_named_hadoop() {
+    let cluster = cluster();
+    cluster.write_local("in", "b a\nc a b\na\n");
+    // mrjob only looks for the jar, and passes its path on.
+    cluster.write_local("home/hadoop-streaming.jar", "");
+    let (home, mut mrjob) = (cluster.dir().join("home"), python(&cluster, "with_mrjob.py"));
+    fs::create_dir(home.join("bin")).unwrap();
+    std::os::unix::fs::symlink(cluster.command().get_program(), home.join("bin/hadoop")).unwrap();
+    let outcome = Outcome::of(mrjob.env("HADOOP_HOME", home).args(["--no-conf", "-r", "hadoop", "in"]));
+    assert!(outcome.stderr.contains("lines=3"), "mrjob shows the counters: {outcome:#?}");
+    assert_eq!(outcome.ok(), "3\t\"a\"\n");
 }
