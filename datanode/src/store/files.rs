@@ -1,6 +1,7 @@
 //! The two files of a replica, open, and the order of writes that keeps them usable through a power cut.
 
 use std::io;
+use std::sync::Arc;
 
 use tusk_daemon::{Disk, DiskFile};
 use tusk_protocol::BlockId;
@@ -14,7 +15,7 @@ const COPY_BYTES: usize = 1 << 20;
 
 pub struct Files {
     pub id: BlockId,
-    pub data: DiskFile,
+    pub data: Arc<DiskFile>,
     pub meta: DiskFile,
     pub checksum: Checksum,
 }
@@ -23,7 +24,7 @@ impl Files {
     pub fn create(disk: &Disk, id: BlockId, paths: &Paths, checksum: Checksum) -> io::Result<Self> {
         let (data, meta) = (disk.create(&paths.data)?, disk.create(&paths.meta)?);
         meta.write_at(0, &meta::header(checksum))?;
-        Ok(Self { id, data, meta, checksum })
+        Ok(Self { id, data: Arc::new(data), meta, checksum })
     }
 
     /// `open` is one of [`Disk`]'s ways to open a file.
@@ -44,7 +45,7 @@ impl Files {
         let mut header = [0; meta::HEADER_BYTES];
         read_from(id, &meta, 0, &mut header)?;
         let checksum = meta::parse_header(header).map_err(|error| Corrupt { id, problem: error.to_string() })?;
-        Ok(Self { id, data, meta, checksum })
+        Ok(Self { id, data: Arc::new(data), meta, checksum })
     }
 
     pub fn read_data(&self, offset: u64, out: &mut [u8]) -> Result<()> {

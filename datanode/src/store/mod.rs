@@ -5,6 +5,7 @@
 
 mod claim;
 mod files;
+mod flusher;
 mod layout;
 mod mount;
 mod salvage;

@@ -206,19 +206,21 @@ fn room_is_reserved_at_open_and_released_on_every_way_out() {
     assert_eq!(open_with(&Disk::default(), &[&root.path().join("other")], u64::MAX).usage().remaining_bytes, 0);
 }
 
+/// Fails the next sync when told to, and counts the bytes written.
+struct FailsOnce(AtomicBool, Mutex<u64>);
+impl Watcher for FailsOnce {
+    fn around(&self, _: &Path, op: Op, perform: &mut dyn FnMut() -> io::Result<()>) -> io::Result<()> {
+        match op {
+            Op::Sync(_) if self.0.swap(false, Relaxed) => return Err(io::Error::other("I/O error")),
+            Op::Write { data, .. } => *self.1.lock() += data.len() as u64,
+            _ => {}
+        }
+        perform()
+    }
+}
+
 #[test]
 fn a_failed_sync_is_made_good_by_writing_again() {
-    struct FailsOnce(AtomicBool, Mutex<u64>);
-    impl Watcher for FailsOnce {
-        fn around(&self, _: &Path, op: Op, perform: &mut dyn FnMut() -> io::Result<()>) -> io::Result<()> {
-            match op {
-                Op::Sync(_) if self.0.swap(false, Relaxed) => return Err(io::Error::other("I/O error")),
-                Op::Write { data, .. } => *self.1.lock() += data.len() as u64,
-                _ => {}
-            }
-            perform()
-        }
-    }
     let (root, disk) = (tempfile::tempdir().unwrap(), Arc::new(FailsOnce(false.into(), 0.into())));
     let store = open(&Disk::watched_by(disk.clone()), root.path());
     let mut writer = create(&store);
@@ -229,6 +231,23 @@ fn a_failed_sync_is_made_good_by_writing_again() {
     *disk.1.lock() = 0;
     recover(&store, 2, 5000);
     assert!(*disk.1.lock() >= 5000);
+}
+
+#[test]
+fn a_sync_that_fails_in_the_background_fails_the_replica() {
+    for finishes in [true, false] {
+        let (root, disk) = (tempfile::tempdir().unwrap(), Arc::new(FailsOnce(false.into(), 0.into())));
+        let store = open(&Disk::watched_by(disk.clone()), root.path());
+        let mut writer = create(&store);
+        disk.0.store(true, Relaxed);
+        write_as(&mut writer, 0..8 << 20, CRC.unchecked()).unwrap();
+        if finishes {
+            assert!(writer.finalize(false).is_err())
+        } else {
+            drop(writer)
+        }
+        assert_eq!(store.replica(ID).unwrap().to_wire().state(), ReplicaState::AwaitingRecovery);
+    }
 }
 
 #[test]

@@ -6,13 +6,11 @@ use tusk_protocol::Block;
 use tusk_protocol::checksum::{Checksum, meta};
 
 use super::files::{self, Files};
+use super::flusher::Flusher;
 use super::layout::{Area, Paths};
 use super::volume::Reservation;
 use super::{Claim, Phase, Replica, Result};
 use crate::error::ReplicaError;
-
-/// The kernel is told to start writing after this much, so that the final sync has little left to do.
-const WRITEBACK_BYTES: u64 = 4 << 20;
 
 pub struct Writer {
     claim: Claim,
@@ -28,7 +26,7 @@ pub struct Writer {
     durable_len: u64,
     floor_bytes: u64,
     is_name_durable: bool,
-    writeback_from: u64,
+    flusher: Flusher,
 }
 
 impl Writer {
@@ -55,7 +53,7 @@ impl Writer {
             durable_len: len,
             floor_bytes,
             is_name_durable: len > 0,
-            writeback_from: len,
+            flusher: Flusher::default(),
         };
         if area == Area::BeingWritten {
             writer.claim.publish(writer.replica());
@@ -109,15 +107,12 @@ impl Writer {
         // This overwrites the checksum of acknowledged bytes. If it reached the disk before the data that it covers,
         // a power cut would leave nothing to vouch for them.
         if checksum.chunk_start(start) < self.durable_len {
-            self.files.data.sync()?;
+            self.sync_data()?;
             self.synced_data_len = end;
         }
         self.files.meta.write_at(meta::sum_offset(checksum, start), sums)?;
-        if end - self.writeback_from >= WRITEBACK_BYTES {
-            // Whole pages only: a write to one that is on its way to the disk may have to wait for it.
-            let whole_pages = end & !0xffff;
-            self.files.data.start_writeback(self.writeback_from, whole_pages - self.writeback_from);
-            self.writeback_from = whole_pages;
+        if self.claim.store.settings.sync_on_close {
+            self.flusher.grew(&self.files.data, data.len() as u64)?;
         }
         Ok(())
     }
@@ -134,12 +129,17 @@ impl Writer {
         sync().map_err(|error| self.failed(error))
     }
 
+    fn sync_data(&mut self) -> io::Result<()> {
+        self.flusher.wait()?;
+        self.files.data.sync()
+    }
+
     fn sync_files(&mut self) -> io::Result<()> {
         let len = self.block.len_bytes;
         if self.synced_data_len < len {
             // With both on their way, the second sync finds its work done by the first.
             self.files.meta.start_writeback(0, 0);
-            self.files.data.sync()?;
+            self.sync_data()?;
         }
         if self.durable_len < len || len == 0 {
             self.files.meta.sync()?;
@@ -163,6 +163,7 @@ impl Writer {
         let volume = self.reservation.volume.clone();
         let (from, to) = (self.paths(), volume.layout.paths(area, self.block));
         let mut prepare = || {
+            self.flusher.wait()?;
             if sync {
                 self.sync_files()?;
             }
@@ -217,6 +218,9 @@ impl Writer {
 
 impl Drop for Writer {
     fn drop(&mut self) {
+        if let Err(error) = self.flusher.wait() {
+            self.failed(error);
+        }
         if self.area == Area::Temporary {
             // What cannot be removed now is at the next start.
             let _ = files::remove(&self.reservation.volume.disk, &self.paths());
