@@ -52,12 +52,6 @@ impl Head {
     pub fn whole(&self) -> Option<&[u8]> {
         self.0[..INLINE_BYTES].get(..usize::from(self.0[INLINE_BYTES]))
     }
-
-    /// A number that sorts as the keys do. It ties for equal keys, and for long ones that start alike.
-    #[inline(always)]
-    pub fn rank(&self) -> u128 {
-        u128::from_be_bytes(self.0)
-    }
 }
 
 /// A copy of one key, to compare the keys that follow it with. For a short key, neither takes a call or a branch on

@@ -7,51 +7,62 @@ use tempfile::{NamedTempFile, TempPath};
 use tusk_client::codec::Codec;
 
 use super::combine::{Combiner, Folding};
-use super::head::Head;
+use super::order::Code;
 use super::run::{Run, RunReader, RunWriter};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
-/// The records of several runs, in the order of their keys.
+/// The records of several runs, in the order of their keys, and of their runs where keys are equal.
 pub struct Merge {
     readers: Vec<RunReader>,
-    /// A binary heap of the readers that are at a record, with the least key on top.
-    heap: Vec<(Head, usize)>,
+    /// A tournament among the readers: the winner, then each match's loser, with its code relative to who beat it.
+    /// Reader `n` enters at `(readers + n) / 2`, and the winner at `n` goes on to `n / 2`.
+    tree: Vec<Code>,
     records_passed: u64,
 }
 
 impl Merge {
     fn new(runs: Vec<Run>, codec: Option<Codec>, progress: &Progress) -> Result<Self> {
         progress.expect(runs.iter().map(Run::len_bytes).sum());
-        let mut merge = Self { readers: Vec::new(), heap: Vec::new(), records_passed: 0 };
-        for run in runs {
-            let mut reader = run.open(codec, progress.clone())?;
-            if reader.advance()? {
-                merge.heap.push((Head::of(reader.key()), merge.readers.len()));
-                merge.readers.push(reader);
-            }
+        let mut readers = runs.into_iter().map(|run| run.open(codec, progress.clone())).collect::<Result<Vec<_>>>()?;
+        let mut tree = vec![Code::end(0); readers.len().max(1)];
+        let mut winners = tree.clone();
+        for (run, reader) in readers.iter_mut().enumerate() {
+            winners.push(reader.advance(run)?);
         }
-        (0..merge.heap.len() / 2).rev().for_each(|index| merge.sift_down(index));
-        Ok(merge)
+        for node in (1..readers.len()).rev() {
+            (winners[node], tree[node]) = winners[2 * node].play(winners[2 * node + 1], |run| readers[run].key());
+        }
+        tree[0] = winners.get(1).copied().unwrap_or(Code::end(0));
+        Ok(Self { readers, tree, records_passed: 0 })
     }
 
     /// The current key and value.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> Option<(&[u8], &[u8])> {
-        let reader = &self.readers[self.heap.first()?.1];
+        let reader = (!self.tree[0].is_end()).then(|| &self.readers[self.tree[0].run()])?;
         Some((reader.key(), reader.value()))
+    }
+
+    /// Whether there is a current record, with the key of the one before.
+    #[inline(always)]
+    pub fn repeats_key(&self) -> bool {
+        self.tree[0].is_repeat()
     }
 
     /// Moves past the current record, which must exist.
     #[inline]
     pub fn advance(&mut self) -> Result<()> {
-        let reader = &mut self.readers[self.heap[0].1];
-        if reader.advance()? {
-            self.heap[0].0 = Head::of(reader.key());
-        } else {
-            self.heap.swap_remove(0);
+        let run = self.tree[0].run();
+        let mut winner = self.readers[run].advance(run)?;
+        if !winner.is_repeat() {
+            let mut node = (self.readers.len() + run) / 2;
+            while node > 0 {
+                (winner, self.tree[node]) = winner.play(self.tree[node], |run| self.readers[run].key());
+                node /= 2;
+            }
         }
-        self.sift_down(0);
+        self.tree[0] = winner;
         self.records_passed += 1;
         Ok(())
     }
@@ -60,28 +71,20 @@ impl Merge {
         self.records_passed
     }
 
+    /// Passes on all that is left, and returns the number of keys. With a combiner, those of one key become one.
     #[inline]
-    fn sift_down(&mut self, mut parent: usize) {
-        loop {
-            let mut child = 2 * parent + 1;
-            if child + 1 < self.heap.len() {
-                child += usize::from(self.precedes(child + 1, child));
-            }
-            if child >= self.heap.len() || !self.precedes(child, parent) {
-                return;
-            }
-            self.heap.swap(parent, child);
-            parent = child;
+    pub fn drain(
+        &mut self,
+        combiner: Option<&dyn Combiner>,
+        out: impl FnMut(&[u8], &[u8]) -> Result<()>,
+    ) -> Result<u64> {
+        let (mut folding, mut keys) = (Folding::new(combiner, out), 0);
+        while let Some((key, value)) = self.peek() {
+            keys += u64::from(!self.repeats_key());
+            folding.push(key, value)?;
+            self.advance()?;
         }
-    }
-
-    #[inline]
-    fn precedes(&self, a: usize, b: usize) -> bool {
-        let ((head_a, reader_a), (head_b, reader_b)) = (self.heap[a], self.heap[b]);
-        if head_a.is_long() && head_a == head_b {
-            return self.readers[reader_a].key() < self.readers[reader_b].key();
-        }
-        head_a.rank() < head_b.rank()
+        folding.finish().map(|()| keys)
     }
 }
 
@@ -98,27 +101,22 @@ pub struct Merger<'a> {
 }
 
 impl Merger<'_> {
-    /// Opens a merge of `runs`. If they are too many, the smallest are first merged on disk.
+    /// Opens a merge of `runs`. If they are too many, small neighbours are first merged on disk.
     pub fn open(&self, mut runs: Vec<Run>, progress: &Progress) -> Result<Merge> {
         runs.retain(|run| run.len_bytes() > 0);
         while runs.len() > self.factor {
-            runs.sort_by_key(Run::len_bytes);
             let count = self.factor.min(runs.len() - self.factor + 1);
+            let cost = |&start: &usize| runs[start..start + count].iter().map(Run::len_bytes).sum::<u64>();
+            let start = (0..=runs.len() - count).min_by_key(cost).unwrap_or_default();
             let (mut writer, path) = self.temporary_file()?;
-            self.write(runs.drain(..count).collect(), &mut writer)?;
-            runs.push(Run::in_file(Arc::new(path), writer.end_run()?));
+            self.write(runs.drain(start..start + count).collect(), &mut writer)?;
+            runs.insert(start, Run::in_file(Arc::new(path), writer.end_run()?));
         }
         Merge::new(runs, self.codec, progress)
     }
 
     pub(super) fn write(&self, runs: Vec<Run>, writer: &mut RunWriter) -> Result<()> {
-        let mut merge = self.open(runs, &Progress::default())?;
-        let mut folding = Folding::new(self.combiner, |key, value| writer.write(key, value));
-        while let Some((key, value)) = merge.peek() {
-            folding.push(key, value)?;
-            merge.advance()?;
-        }
-        folding.finish()
+        self.open(runs, &Progress::default())?.drain(self.combiner, |key, value| writer.write(key, value)).map(drop)
     }
 
     pub(super) fn temporary_file(&self) -> Result<(RunWriter, TempPath)> {

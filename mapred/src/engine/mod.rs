@@ -14,18 +14,19 @@ mod combine;
 mod head;
 mod index;
 mod merge;
-mod record;
+mod order;
+mod radix;
 mod run;
 mod sort;
 mod sorter;
 mod table;
+mod varint;
 
 pub(crate) use batch::{Batch, Collector, Sink};
-pub(crate) use combine::{Combiner, Fold, Folding};
-pub(crate) use head::HeldKey;
+pub(crate) use combine::{Combiner, Fold};
 pub(crate) use merge::{Merge, Merger};
 pub(crate) use run::Run;
-pub(crate) use sorter::{Partition, SortedFile, Sorter};
+pub(crate) use sorter::{Memory, Partition, SortedFile, Sorter};
 
 /// Once `buffer` is no longer small, gives it all the room that it may ever need. Untouched pages cost nothing, while
 /// growing by steps would copy the contents and hold them twice.

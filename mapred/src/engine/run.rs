@@ -1,9 +1,11 @@
 //! A run: sorted records in a file or in memory. Spills and map outputs are runs, one per partition.
 //!
-//! A run is a row of blocks, each of whole [records](super::record). It lives only as long as its job.
+//! A run is a row of blocks, each of whole records. It lives only as long as its job. A key leaves out the
+//! [columns](super::order) that it shares with the key before it.
 //!
 //! ```text
-//! length of the rest: u32 | its CRC32: u32 | records, compressed if the job says so
+//! block:   length of the rest: u32 | its CRC32: u32 | records, compressed if the job says so
+//! record:  1 + columns left out, or 0 for the same key again | length of the key's rest | of the value | both
 //! ```
 
 use std::fs::File;
@@ -14,9 +16,10 @@ use std::sync::Arc;
 
 use tusk_client::codec::Codec;
 
-use super::record;
+use super::order::{COLUMN_BYTES, Code, first_difference};
+use super::varint;
 use crate::progress::Progress;
-use crate::{Error, Result};
+use crate::{Error, Result, cpu};
 
 const BLOCK_BYTES: usize = 64 << 10;
 const HEADER_BYTES: usize = 8;
@@ -48,6 +51,10 @@ impl Run {
         Self { map: Some(map), ..self }
     }
 
+    pub fn map(&self) -> Option<u32> {
+        self.map
+    }
+
     pub fn len_bytes(&self) -> u64 {
         match &self.place {
             Place::Memory(bytes) => bytes.len() as u64,
@@ -61,7 +68,16 @@ impl Run {
             Place::Memory(bytes) => Box::new(Cursor::new(bytes)),
             Place::File(path, range) => Box::new(open_at(&path, range.start).map_err(|error| blame(self.map, error))?),
         };
-        Ok(RunReader { input, unread_bytes, codec, progress, map: self.map, block: Vec::new(), key: 0..0, value: 0..0 })
+        Ok(RunReader {
+            input,
+            unread_bytes,
+            codec,
+            progress,
+            map: self.map,
+            block: Vec::new(),
+            key: Vec::new(),
+            value: 0..0,
+        })
     }
 }
 
@@ -86,14 +102,14 @@ pub(super) struct RunReader {
     progress: Progress,
     map: Option<u32>,
     block: Vec<u8>,
-    key: Range<usize>,
+    key: Vec<u8>,
     value: Range<usize>,
 }
 
 impl RunReader {
     #[inline]
     pub fn key(&self) -> &[u8] {
-        &self.block[self.key.clone()]
+        &self.key
     }
 
     #[inline]
@@ -101,19 +117,27 @@ impl RunReader {
         &self.block[self.value.clone()]
     }
 
-    /// Moves to the next record, if there is one.
+    /// Moves to the next record, and returns its code relative to the one before.
     #[inline(always)]
-    pub fn advance(&mut self) -> Result<bool> {
+    pub fn advance(&mut self, run: usize) -> Result<Code> {
         let mut start = self.value.end;
         if start == self.block.len() {
             if self.unread_bytes == 0 {
-                return Ok(false);
+                return Ok(Code::end(run));
             }
             self.read_block().map_err(|error| blame(self.map, error))?;
             start = 0;
         }
-        (self.key, self.value) = record::locate(&self.block, start);
-        Ok(true)
+        let [mark, rest_len, value_len] = [(); 3].map(|()| varint::take(&self.block, &mut start));
+        self.value = start + rest_len..start + rest_len + value_len;
+        // The processor does not follow this many runs by itself.
+        cpu::prefetch(self.block.as_ptr().wrapping_add(self.value.end + 64));
+        cpu::prefetch(self.block.as_ptr().wrapping_add(self.value.end + 128));
+        let Some(column) = mark.checked_sub(1) else { return Ok(Code::repeat(run)) };
+        let rest = &self.block[start..self.value.start];
+        self.key.truncate(column * COLUMN_BYTES);
+        cpu::append(&mut self.key, rest);
+        Ok(Code::new(column, rest, run))
     }
 
     #[cold]
@@ -143,18 +167,39 @@ pub(super) struct RunWriter {
     block: Vec<u8>,
     /// The run that is being written, as far as it is in the file.
     run: Range<u64>,
+    /// The run's latest key, if it has begun.
+    key: Vec<u8>,
+    has_begun: bool,
     digest: crc32fast::Hasher,
     pub records: u64,
 }
 
 impl RunWriter {
     pub fn new(file: File, codec: Option<Codec>) -> Self {
-        Self { file, codec, block: vec![0; HEADER_BYTES], run: 0..0, digest: crc32fast::Hasher::new(), records: 0 }
+        Self {
+            file,
+            codec,
+            block: vec![0; HEADER_BYTES],
+            run: 0..0,
+            key: Vec::new(),
+            has_begun: false,
+            digest: crc32fast::Hasher::new(),
+            records: 0,
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
-        record::append(&mut self.block, key, value);
+        let column =
+            if std::mem::replace(&mut self.has_begun, true) { first_difference(&self.key, key) } else { Some(0) };
+        let (kept, rest) = key.split_at(column.map_or(key.len(), |column| column * COLUMN_BYTES));
+        for number in [column.map_or(0, |column| column + 1), rest.len(), value.len()] {
+            varint::append(&mut self.block, number);
+        }
+        cpu::append(&mut self.block, rest);
+        cpu::append(&mut self.block, value);
+        self.key.truncate(kept.len());
+        cpu::append(&mut self.key, rest);
         self.records += 1;
         if self.block.len() >= BLOCK_BYTES { self.write_block() } else { Ok(()) }
     }
@@ -164,6 +209,7 @@ impl RunWriter {
         if self.block.len() > HEADER_BYTES {
             self.write_block()?;
         }
+        self.has_begun = false;
         let next = self.run.end..self.run.end;
         Ok(std::mem::replace(&mut self.run, next))
     }

@@ -22,6 +22,18 @@ const WORTHWHILE_RECORDS_PER_KEY: u64 = 2;
 /// Such a table is passed by for this many times the records that filled it. Then it is tried again: data changes.
 const BYPASS_FACTOR: u64 = 16;
 
+/// What counts as spilled before the first spill.
+const HEAD_START_BYTES: usize = 200 << 20;
+
+/// When a [`Sorter`] spills.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    pub limit_bytes: usize,
+    /// It spills early, at this share of all that it has spilled so far. A small buffer sorts faster and needs no fresh
+    /// pages, and as it grows by a share, the spills stay few enough for one merge.
+    pub growth: f64,
+}
+
 pub struct Sorter<'a> {
     table: Option<Box<dyn Table + 'a>>,
     records_in_table: u64,
@@ -72,7 +84,8 @@ impl Sorted {
 }
 
 impl<'a> Sorter<'a> {
-    pub fn new(partitions: u32, partition: Partition<'a>, limit_bytes: usize, merger: Merger<'a>) -> Self {
+    pub fn new(partitions: u32, partition: Partition<'a>, memory: Memory, merger: Merger<'a>) -> Self {
+        let limit_bytes = memory.limit_bytes;
         let table_bytes = if merger.combiner.is_some() { limit_bytes / 2 } else { 0 };
         Self {
             table: merger.combiner.map(|combiner| combiner.table(table_bytes)),
@@ -83,6 +96,8 @@ impl<'a> Sorter<'a> {
                 partition,
                 partition_of: Vec::new(),
                 partitions: partitions as usize,
+                memory,
+                spilled_bytes: 0,
                 sorted: Sorted::default(),
                 merger,
             },
@@ -128,6 +143,8 @@ struct Spiller<'a> {
     partition: Partition<'a>,
     partition_of: Vec<u32>,
     partitions: usize,
+    memory: Memory,
+    spilled_bytes: usize,
     sorted: Sorted,
     merger: Merger<'a>,
 }
@@ -136,15 +153,16 @@ impl Sink for Spiller<'_> {
     fn accept(&mut self, batch: &Batch) -> Result<()> {
         self.partition_of.clear();
         (self.partition)(batch, &mut self.partition_of)?;
-        for ((key, value), &partition) in batch.records().zip(&self.partition_of) {
-            self.buffer.push(partition, key, value);
-        }
-        if self.buffer.is_full() { self.spill() } else { Ok(()) }
+        self.buffer.extend(self.partition_of.iter().copied().zip(batch.records()));
+        let is_due =
+            self.buffer.len_bytes() as f64 >= (HEAD_START_BYTES + self.spilled_bytes) as f64 * self.memory.growth;
+        if is_due || self.buffer.is_full() { self.spill() } else { Ok(()) }
     }
 }
 
 impl Spiller<'_> {
     fn spill(&mut self) -> Result<()> {
+        self.spilled_bytes += self.buffer.len_bytes();
         self.sorted.add_file(self.merger, self.partitions, |partition, writer| {
             let mut folding = Folding::new(self.merger.combiner, |key, value| writer.write(key, value));
             self.buffer.drain(partition, |key, value| folding.push(key, value))?;
@@ -154,7 +172,7 @@ impl Spiller<'_> {
 
     /// The spills stay as they are, since reducers merge anyway, unless one merge could not take them all.
     fn finish(mut self) -> Result<Sorted> {
-        if !self.buffer.is_empty() || self.sorted.files.is_empty() {
+        if self.buffer.len_bytes() > 0 || self.sorted.files.is_empty() {
             self.spill()?;
         }
         let Self { buffer, sorted, merger, partitions, .. } = self;

@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use crate::datum::{Datum, Scratch};
-use crate::engine::{HeldKey, Merge, Sink};
-use crate::{Emitter, Result, Task};
+use crate::engine::{Merge, Sink};
+use crate::{Emitter, Result, Task, cpu};
 
 /// Turns each key `K` and its values `V` into output records.
 ///
@@ -72,25 +72,11 @@ pub(super) type GroupLen = fn(&mut Scratch, &[u8]) -> usize;
 pub struct Values<'a, K, V> {
     task: &'a Task,
     merge: &'a mut Merge,
-    group: Group<'a>,
+    /// What the group's keys start with, unless they are all the same.
+    start: Option<&'a [u8]>,
     cursor: Cursor,
     scratch: &'a mut [Scratch; 2],
     types: PhantomData<fn(K, V)>,
-}
-
-enum Group<'a> {
-    Key(&'a HeldKey),
-    StartingWith(&'a [u8]),
-}
-
-impl Group<'_> {
-    #[inline]
-    fn has(&self, key: &[u8]) -> bool {
-        match self {
-            Self::Key(held) => held.is(key),
-            Self::StartingWith(start) => key.starts_with(start),
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -125,7 +111,8 @@ impl<K: Datum, V: Datum> Values<'_, K, V> {
             Cursor::BeforeFirst => self.cursor = Cursor::Within,
             Cursor::Within => {
                 self.merge.advance()?;
-                if !self.merge.peek().is_some_and(|(key, _)| self.group.has(key)) {
+                let starts_alike = |start| self.merge.peek().is_some_and(|(key, _)| key.starts_with(start));
+                if !self.merge.repeats_key() && !self.start.is_some_and(starts_alike) {
                     self.cursor = Cursor::Past;
                 }
             }
@@ -171,18 +158,15 @@ pub(super) struct Reducing<K, V, R> {
 impl<K: Datum, V: Datum, R: Reducer<K, V>> ReduceStage for Reducing<K, V, R> {
     fn run(&self, task: &Task, merge: &mut Merge, sink: &mut dyn Sink) -> Result<(u64, u64)> {
         let (mut reducer, mut out, mut groups) = (self.reducer.clone(), Emitter::new(task, sink), 0);
-        let (mut held, mut key_scratch, mut scratch) = (HeldKey::default(), Scratch::default(), Default::default());
+        let (mut key, mut key_scratch, mut scratch) = (Vec::new(), Scratch::default(), Default::default());
         reducer.set_up(&mut out)?;
         while let Some((first_key, _)) = merge.peek() {
-            held.set(first_key);
-            let key = held.bytes();
-            let group = match self.group_len {
-                Some(group_len) => Group::StartingWith(&key[..group_len(&mut key_scratch, key)]),
-                None => Group::Key(&held),
-            };
+            key.clear();
+            cpu::append(&mut key, first_key);
+            let start = self.group_len.map(|group_len| &key[..group_len(&mut key_scratch, &key)]);
             let mut values =
-                Values { task, merge, group, cursor: Cursor::BeforeFirst, scratch: &mut scratch, types: PhantomData };
-            reducer.reduce(key_scratch.decode::<K>(key), &mut values, &mut out)?;
+                Values { task, merge, start, cursor: Cursor::BeforeFirst, scratch: &mut scratch, types: PhantomData };
+            reducer.reduce(key_scratch.decode::<K>(&key), &mut values, &mut out)?;
             while values.step()? {}
             groups += 1;
         }

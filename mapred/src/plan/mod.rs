@@ -17,6 +17,9 @@ use crate::job::MapStages;
 use crate::output::Committer;
 use crate::{Result, Split, keys};
 
+/// With this, all maps' spills fit one merge until each map has spilled some gigabytes.
+const GROWTH_PER_MAP: usize = 4;
+
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub job: JobSpec,
@@ -52,6 +55,8 @@ pub struct Limits {
     pub buffer_bytes: usize,
     /// How much of that a map fills before it spills.
     pub spill_bytes: usize,
+    /// See [`Memory::growth`](crate::engine::Memory::growth). The more maps a job has, the fewer spills each may make.
+    pub spill_growth: f64,
     /// What spills and map outputs are compressed with.
     pub codec: Option<Codec>,
     pub merge_factor: usize,
@@ -97,7 +102,7 @@ pub enum Locality {
 
 impl Plan {
     pub fn new(
-        job: JobSpec,
+        mut job: JobSpec,
         config: &Config,
         files: &[InputFile],
         nodes: Vec<Node>,
@@ -119,6 +124,7 @@ impl Plan {
         let spread_over = if in_master { &[] } else { &nodes[..] };
         let mut maps = grouping::one_each(lone, spread_over);
         maps.extend(grouping::combined(shared, spread_over, |split| splitter.is_splittable(split))?);
+        job.limits.spill_growth = (maps.len() * GROWTH_PER_MAP) as f64 / job.limits.merge_factor as f64;
         let (map_attempts, reduce_attempts) = (config.get(&keys::MAP_ATTEMPTS)?, config.get(&keys::REDUCE_ATTEMPTS)?);
         Ok(Self { job, nodes, maps, in_master, first_attempt: 0, map_attempts, reduce_attempts })
     }
@@ -168,6 +174,7 @@ impl Limits {
         Ok(Self {
             buffer_bytes: buffer_mb << 20,
             spill_bytes: ((buffer_mb << 20) as f64 * share) as usize,
+            spill_growth: f64::INFINITY,
             codec: config.get(&keys::COMPRESS_MAP_OUTPUT)?.then(|| config.get(&keys::MAP_OUTPUT_CODEC)).transpose()?,
             merge_factor: within(&keys::SORT_FACTOR, 2..=10_000)?,
             parallel_fetches: within(&keys::PARALLEL_COPIES, 1..=10_000)?,

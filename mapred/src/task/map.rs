@@ -1,7 +1,7 @@
 //! A map attempt.
 
 use super::{Attempt, Product, Runner};
-use crate::engine::{Batch, Merger, Partition, Sink, Sorter};
+use crate::engine::{Batch, Memory, Merger, Partition, Sink, Sorter};
 use crate::job::ReduceStage;
 use crate::progress::Progress;
 use crate::{Error, Result, Split, counters};
@@ -34,7 +34,13 @@ impl Attempt<'_> {
 
     fn sorter<'a>(&'a self, partitions: u32, partition: Partition<'a>) -> Sorter<'a> {
         let merger = Merger { combiner: self.runner.pipeline.combiner.as_deref(), ..self.merger() };
-        Sorter::new(partitions, partition, self.runner.job.limits.spill_bytes, merger)
+        let limits = self.runner.job.limits;
+        Sorter::new(
+            partitions,
+            partition,
+            Memory { limit_bytes: limits.spill_bytes, growth: limits.spill_growth },
+            merger,
+        )
     }
 
     /// Sorts the map's output as one partition, so that the reducer starts once. Its memory is free before `sink` fills.

@@ -1,7 +1,7 @@
 //! A reduce attempt.
 
 use super::{Attempt, MapOutput, Product, Runner};
-use crate::engine::{Collector, Folding, HeldKey, Merge, Run, Sink};
+use crate::engine::{Collector, Merge, Run, Sink};
 use crate::{Result, counters};
 
 impl Attempt<'_> {
@@ -30,17 +30,7 @@ impl Attempt<'_> {
     fn pass_on(&self, merge: &mut Merge, sink: &mut dyn Sink) -> Result<(u64, u64)> {
         let mut out = Collector::new(sink);
         let combiner = self.runner.pipeline.combiner.as_deref();
-        let mut folding = Folding::new(combiner, |key, value| out.push_encoded(key, value));
-        let (mut groups, mut last_key) = (0, HeldKey::default());
-        while let Some((key, value)) = merge.peek() {
-            if !last_key.is(key) {
-                last_key.set(key);
-                groups += 1;
-            }
-            folding.push(key, value)?;
-            merge.advance()?;
-        }
-        folding.finish()?;
+        let groups = merge.drain(combiner, |key, value| out.push_encoded(key, value))?;
         Ok((groups, out.finish()?))
     }
 }

@@ -96,6 +96,8 @@ impl Shuffle {
             let fetches = stream::iter(&remote).map(|(server, parts)| fetcher.fetch_all(server, parts));
             runs.extend(service.runtime.block_on(fetches.buffered(limits.parallel_fetches).try_concat())?);
         }
+        // So that a key's values come in the same order wherever the tasks ran.
+        runs.sort_by_key(Run::map);
         Ok(runs)
     }
 

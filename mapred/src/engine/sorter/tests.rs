@@ -28,7 +28,7 @@ impl Output {
             Ok(())
         });
         let merger = Merger { factor: 3, scratch: folder.path(), combiner, codec };
-        let mut sorter = Sorter::new(partitions, by_length, limit_bytes, merger);
+        let mut sorter = Sorter::new(partitions, by_length, Memory { limit_bytes, growth: 0.1 }, merger);
         let mut collector = Collector::new(&mut sorter);
         records.iter().for_each(|(key, value)| collector.push::<Text, u64>(key, *value).unwrap());
         collector.finish().unwrap();
@@ -49,6 +49,7 @@ impl Output {
         let mut merge = merger.open(runs, &Default::default())?;
         let mut records = Vec::new();
         while let Some((key, value)) = merge.peek() {
+            assert_eq!(merge.repeats_key(), records.last().is_some_and(|(last, _): &Record| last == key));
             records.push((key.to_vec(), u64::from_be_bytes(value.try_into().unwrap())));
             merge.advance()?;
         }
@@ -65,7 +66,7 @@ fn records() -> impl Strategy<Value = Vec<Record>> {
     (0..4000usize, any::<u64>(), 1..9usize).prop_map(|(count, seed, tail)| {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut record = || {
-            let mut key = vec![b'k'; [0, 0, 9, 13, 21, 200][random.usize(..6)]];
+            let mut key = vec![b'k'; [0, 0, 6, 9, 13, 21, 200][random.usize(..7)]];
             key.extend((0..random.usize(..=tail)).map(|_| [0, b'k', 0xff][random.usize(..3)]));
             (key, random.u64(..100))
         };
@@ -80,13 +81,10 @@ proptest! {
     fn every_record_comes_out_in_order(records in records(), partitions in 1..4u32, limit in 1..400_000usize) {
         let output = Output::of(&records, partitions, limit, None);
         for partition in 0..partitions as usize {
-            let mut found = output.read(partition).unwrap();
-            prop_assert!(found.is_sorted_by_key(|(key, _)| key));
             let mut expected = records.clone();
             expected.retain(|(key, _)| key.len() % partitions as usize == partition);
-            expected.sort();
-            found.sort();
-            prop_assert_eq!(found, expected);
+            expected.sort_by(|a, b| a.0.cmp(&b.0));
+            prop_assert_eq!(output.read(partition).unwrap(), expected);
         }
     }
 
