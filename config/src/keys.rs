@@ -29,6 +29,10 @@ crate::keys! {
     pub NAMENODE_RPC_ADDRESS: HostPort = "dfs.namenode.rpc-address";
     /// The NameNode's HTTP address.
     pub NAMENODE_HTTP_ADDRESS: HostPort = "dfs.namenode.http-address", default "localhost:9870";
+    /// The nameservice that servers belong to. By default, that of `fs.defaultFS`.
+    pub NAMESERVICE_ID: String = "dfs.nameservice.id";
+    /// Which of its NameNodes this is. By default, the one whose address is this machine's.
+    pub NAMENODE_ID: String = "dfs.ha.namenode.id";
     /// The time between a DataNode's heartbeats.
     pub HEARTBEAT_INTERVAL: Seconds = "dfs.heartbeat.interval", default "3";
     /// The file that gives each host's rack: a host name or address, white space and a rack, per line.
@@ -42,7 +46,7 @@ crate::keys! {
 const NAMENODE_RPC_PORT: u16 = 8020;
 
 impl crate::Config {
-    /// Where servers find the NameNode, and where it listens.
+    /// Where a lone NameNode is found, and where one listens.
     pub fn namenode_address(&self) -> Result<HostPort, crate::ConfigError> {
         if let Some(address) = self.get_opt(&NAMENODE_RPC_ADDRESS)? {
             return Ok(address);

@@ -5,6 +5,7 @@
 mod error;
 mod http;
 pub mod keys;
+mod namenodes;
 mod node;
 mod readers;
 mod recovery;
@@ -21,8 +22,8 @@ use tusk_config::Config;
 use tusk_daemon::{Context, Listener, Secret, Server, serve_http, serve_rpc};
 
 pub use error::Error;
+use namenodes::NameNodes;
 use node::Node;
-use session::NameNode;
 use settings::Settings;
 use store::Store;
 #[doc(hidden)]
@@ -64,8 +65,8 @@ impl Server for DataNode {
     async fn run(self, Context { config, disk, shutdown, ready }: Context) -> Result<(), Error> {
         let (settings, secret) = (Arc::new(Settings::new(&config)?), Secret::load(&config)?);
         let source = Some(self.data.local_addr().ip()).filter(|ip| !ip.is_unspecified());
-        let namenode = NameNode::new(config.namenode_address()?, &secret, source);
-        let Some(filesystem) = shutdown.run_until_cancelled(namenode.identify()).await else { return Ok(()) };
+        let namenodes = NameNodes::new(config.namenode_addresses()?, &secret, source);
+        let Some(filesystem) = shutdown.run_until_cancelled(namenodes.identify()).await else { return Ok(()) };
         let store = blocking({
             let (settings, filesystem) = (settings.clone(), filesystem?);
             move || Store::open(&disk, settings, filesystem)
@@ -79,7 +80,7 @@ impl Server for DataNode {
         let work = async {
             let _stop_serving = stop.drop_guard_ref();
             tokio::select! {
-                error = namenode.serve(&node, &ready) => Err(error),
+                error = namenodes.serve(&node, &ready) => Err(error),
                 () = upkeep::run(&node) => Ok(()),
                 () = stop.cancelled() => Ok(()),
             }

@@ -1,146 +1,115 @@
-//! The DataNode's side of its talk with the NameNode: it registers, then sends heartbeats and reports and takes
-//! commands, and starts over whenever a call fails.
+//! One registration with one NameNode: heartbeats and reports go out, and commands come in, until a call fails.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
-use std::net::IpAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
 
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, sleep, timeout_at};
 use tusk_config::HostPort;
-use tusk_daemon::{CancellationToken, Ready, Secret};
-use tusk_protocol::net::Backoff;
+use tusk_daemon::{CancellationToken, Ready};
 use tusk_protocol::proto::tusk::*;
 use tusk_protocol::rpc::{Client, RpcError};
-use tusk_protocol::{BlockId, GenStamp, class, protocols};
+use tusk_protocol::{BlockId, GenStamp};
 
 use crate::node::Node;
 use crate::store::Change;
-use crate::{Error, recovery, transfer};
+use crate::{recovery, transfer};
 
 /// Small enough that the NameNode's other callers do not notice one.
 const REPORT_SLICE: usize = 5000;
-const PAUSE_BETWEEN_SESSIONS: Duration = Duration::from_millis(5);
-/// A NameNode that is away for no longer is not worth a warning.
-const QUIET_WAIT: Duration = Duration::from_secs(1);
-/// Well above the time for which the NameNode holds a call.
-const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub struct NameNode {
-    client: Client,
-    newest_term: AtomicU64,
+pub struct Session<'a> {
+    pub client: &'a Client,
+    pub node: &'a Arc<Node>,
+    pub id: u64,
+    /// Only the newest leader has one.
+    pub mandate: Option<CancellationToken>,
 }
 
-impl NameNode {
-    pub fn new(address: HostPort, secret: &Secret, source: Option<IpAddr>) -> Self {
-        let client = Client::new(address, protocols::DATANODES, secret.identity());
-        Self { client: client.with_source(source).with_timeout(CALL_TIMEOUT), newest_term: AtomicU64::new(0) }
+impl Session<'_> {
+    /// The addresses of other NameNodes go to `tell`.
+    pub async fn run(&self, ready: &Ready, tell: &UnboundedSender<HostPort>) -> RpcError {
+        let _end_on_drop = self.mandate.as_ref().map(CancellationToken::drop_guard_ref);
+        let Err(error) = tokio::select! {
+            ended = self.send_heartbeats(tell) => ended,
+            ended = self.send_reports(ready) => ended,
+            ended = self.take_commands() => ended,
+        };
+        error
     }
 
-    /// Waits for the NameNode, and asks which filesystem it has.
-    pub async fn identify(&self) -> Result<IdentifyReply, Error> {
-        self.insist(|| self.client.call(&IdentifyRequest {})).await
-    }
-
-    /// Returns only when the NameNode will not have this node.
-    pub async fn serve(&self, node: &Arc<Node>, ready: &Ready) -> Error {
+    async fn send_heartbeats(&self, tell: &UnboundedSender<HostPort>) -> Result<Infallible, RpcError> {
         loop {
-            let register = || async {
-                let filesystem_id = node.store.identity().filesystem_id.clone();
-                self.client.call(&RegisterRequest { id: node.id.clone(), filesystem_id, usage: node.usage() }).await
-            };
-            let session = match self.insist(register).await {
-                Ok(reply) => reply.session,
-                Err(error) => return error,
-            };
-            let Err(error) = tokio::select! {
-                ended = self.send_heartbeats(node, session) => ended,
-                ended = self.send_reports(node, session, ready) => ended,
-                ended = self.take_commands(node, session) => ended,
-            };
-            tracing::info!(%error, "registering with the namenode again");
-            sleep(PAUSE_BETWEEN_SESSIONS).await;
+            sleep(self.node.settings.heartbeat_interval).await;
+            let reply = self.client.call(&HeartbeatRequest { session: self.id, usage: self.node.usage() }).await?;
+            // The receiver outlives every session.
+            reply.namenodes.iter().flat_map(|address| address.parse()).for_each(|address| drop(tell.send(address)));
         }
     }
 
-    /// Repeats a call until the NameNode takes it, or gives an answer that waiting would not change.
-    async fn insist<T, F: Future<Output = Result<T, RpcError>>>(&self, call: impl Fn() -> F) -> Result<T, Error> {
-        let (mut backoff, mut has_complained) = (Backoff::endless(), false);
+    async fn send_reports(&self, ready: &Ready) -> Result<Infallible, RpcError> {
         loop {
-            let rejected = |error, hint| Error::Rejected { address: self.client.address().clone(), error, hint };
-            let error = match call().await {
-                Ok(reply) => return Ok(reply),
-                Err(RpcError::Remote(error)) if error.is(class::INVALID_TOKEN) => {
-                    return Err(rejected(error, "copy the namenode's tusk.secret.file to this machine"));
-                }
-                Err(RpcError::Remote(error)) if error.is(class::NO_SUCH_PROTOCOL) => {
-                    return Err(rejected(error, "a tusk DataNode needs a tusk namenode; check fs.defaultFS"));
-                }
-                Err(error) => error,
-            };
-            if backoff.waited() > QUIET_WAIT && !std::mem::replace(&mut has_complained, true) {
-                tracing::warn!(%error, "waiting for the namenode");
-            }
-            backoff.wait().await;
-        }
-    }
-
-    async fn send_heartbeats(&self, node: &Node, session: u64) -> Result<Infallible, RpcError> {
-        loop {
-            sleep(node.settings.heartbeat_interval).await;
-            self.client.call(&HeartbeatRequest { session, usage: node.usage() }).await?;
-        }
-    }
-
-    async fn send_reports(&self, node: &Node, session: u64, ready: &Ready) -> Result<Infallible, RpcError> {
-        loop {
-            let (all, mut changes) = node.store.subscribe();
-            let last = all.len().saturating_sub(1) / REPORT_SLICE;
-            for index in 0..=last {
-                let replicas = all[index * REPORT_SLICE..].iter().take(REPORT_SLICE).copied().collect();
-                let (starts_full_report, ends_full_report) = (index == 0, index == last);
-                let slice =
-                    ReportRequest { session, replicas, starts_full_report, ends_full_report, ..Default::default() };
-                self.client.call(&slice).await?;
-            }
-            drop(all);
+            let (all, mut changes) = self.node.store.subscribe();
+            self.send_full_report(all, &mut changes).await?;
             ready.signal();
 
-            let next_full_report = Instant::now() + node.settings.full_report_interval;
+            let next_full_report = Instant::now() + self.node.settings.full_report_interval;
             let mut batch = Vec::new();
             while Instant::now() < next_full_report
                 && timeout_at(next_full_report, changes.recv_many(&mut batch, REPORT_SLICE)).await.is_ok()
             {
-                let mut report = ReportRequest { session, ..Default::default() };
-                for change in batch.drain(..) {
-                    match change {
-                        Change::Replica(replica) => report.replicas.push(replica),
-                        Change::FailedCopy(copy) => report.failed_copies.push(copy),
-                    }
-                }
-                self.client.call(&report).await?;
+                self.client.call(&self.report_of(batch.drain(..))).await?;
             }
         }
     }
 
-    async fn take_commands(&self, node: &Arc<Node>, session: u64) -> Result<Infallible, RpcError> {
-        let ended = CancellationToken::new();
-        let _end_on_drop = ended.drop_guard_ref();
-        loop {
-            let CommandsReply { term, deletes, copies, recoveries } =
-                self.client.call(&CommandsRequest { session }).await?;
-            if self.newest_term.fetch_max(term, Relaxed) > term {
-                continue;
+    /// Writers wait for their blocks to be reported, so the newest go first, and changes go along with each slice.
+    async fn send_full_report(
+        &self,
+        mut all: Vec<Replica>,
+        changes: &mut UnboundedReceiver<Change>,
+    ) -> Result<(), RpcError> {
+        let last = all.len().saturating_sub(1) / REPORT_SLICE;
+        if last > 0 {
+            all.select_nth_unstable_by_key(REPORT_SLICE, |replica| Reverse(replica.gen_stamp));
+        }
+        let mut changed = HashSet::new();
+        for index in 0..=last {
+            let mut report = self.report_of(std::iter::from_fn(|| changes.try_recv().ok()).take(REPORT_SLICE));
+            changed.extend(report.replicas.iter().map(|replica| replica.block_id));
+            let slice = all[index * REPORT_SLICE..].iter().take(REPORT_SLICE);
+            report.replicas.extend(slice.filter(|replica| !changed.contains(&replica.block_id)));
+            (report.starts_full_report, report.ends_full_report) = (index == 0, index == last);
+            self.client.call(&report).await?;
+        }
+        Ok(())
+    }
+
+    fn report_of(&self, changes: impl Iterator<Item = Change>) -> ReportRequest {
+        let mut report = ReportRequest { session: self.id, ..Default::default() };
+        for change in changes {
+            match change {
+                Change::Replica(replica) => report.replicas.push(replica),
+                Change::FailedCopy(copy) => report.failed_copies.push(copy),
             }
+        }
+        report
+    }
+
+    async fn take_commands(&self) -> Result<Infallible, RpcError> {
+        loop {
+            let CommandsReply { deletes, copies, recoveries } =
+                self.client.call(&CommandsRequest { session: self.id }).await?;
+            let Some(mandate) = self.mandate.as_ref().filter(|mandate| !mandate.is_cancelled()) else { continue };
             for copy in copies {
-                node.spawn(move |node| transfer::send_copy(node, copy));
+                self.node.spawn(move |node| transfer::send_copy(node, copy));
             }
             for command in recoveries {
-                tokio::spawn(recovery::lead(node.clone(), self.client.clone(), command));
+                tokio::spawn(recovery::lead(self.node.clone(), self.client.clone(), command));
             }
-            start_deleting(node, deletes, &ended);
+            start_deleting(self.node, deletes, mandate);
         }
     }
 }

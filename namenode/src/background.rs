@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
-use futures_util::future::join_all;
+use futures_util::future::{join_all, join4};
 use tokio::task::yield_now;
 use tokio::time::sleep;
 
@@ -15,15 +15,37 @@ const RETRY_CHECKPOINT_AFTER: Duration = Duration::from_secs(60);
 /// Keeps an edit short enough to apply under the lock.
 const ACCESSES_PER_EDIT: usize = 2000;
 
-/// Never returns.
+/// What every member does. Never returns.
 pub async fn run(core: &Core) {
-    tokio::join!(tick(core), do_chores(core), make_own_edits(core), checkpoint(core), trash::empty_regularly(core));
+    let in_group = join4(
+        core.lead_when_elected(),
+        warm_up(core),
+        core.journal.greet_others(),
+        core.journal.replace_dead_leaders(),
+    );
+    tokio::join!(in_group, tick(core), do_chores(core), checkpoint(core));
+}
+
+/// What only the leader does. Never returns.
+pub async fn lead(core: &Core) {
+    tokio::join!(make_own_edits(core), trash::empty_regularly(core), core.journal.admit_applicants());
 }
 
 async fn tick(core: &Core) {
     loop {
         sleep(core.settings.tick).await;
         core.shared.update(|state, now| state.blocks.tick(state.namespace.tree(), now));
+    }
+}
+
+/// A follower knows all blocks once it has caught up, and can then leave safe mode before it is needed.
+async fn warm_up(core: &Core) {
+    loop {
+        let is_loading = core.shared.read().safe_mode.is_loading();
+        if is_loading && core.journal.has_caught_up() {
+            core.shared.update(|state, _| state.safe_mode.await_reports());
+        }
+        sleep(if is_loading { core.settings.group.beat() / 10 } else { core.settings.tick }).await;
     }
 }
 

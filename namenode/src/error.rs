@@ -22,6 +22,11 @@ pub enum Error {
          hint: add a sound copy to dfs.namenode.name.dir, or restore a backup into empty folders"
     )]
     Damaged(String),
+    #[error(
+        "{name}, at {address}, holds a filesystem that this NameNode's folders are not part of, or has another secret\n\
+         hint: `tusk format` is for one member only; to join {name}, move this one's name folders away and copy its secret"
+    )]
+    Rival { name: String, address: String },
     #[error("the NameNode has stopped, since its EditLog failed: {0}\nhint: see to the disk, then start it again")]
     LogFailed(String),
 }

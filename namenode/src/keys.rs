@@ -17,6 +17,8 @@ tusk_config::keys! {
     pub CHECKPOINT_EDITS: u64 = "dfs.namenode.checkpoint.txns", default "1000000";
     /// A new image is written this long after the last, if there were edits since.
     pub CHECKPOINT_PERIOD: Seconds = "dfs.namenode.checkpoint.period", default "3600";
+    /// How long a leader's followers wait for it before they may elect another. The same on every member.
+    pub ELECTION_TIMEOUT: Millis = "tusk.namenode.election.timeout", default "600";
 
     /// Whether permissions are checked.
     pub PERMISSIONS_ENABLED: bool = "dfs.permissions.enabled", default "true";

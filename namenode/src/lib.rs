@@ -3,7 +3,7 @@
 //! From the inside out:
 //! - `tables`, `namespace`, `blocks` and `safe_mode` make up the `state`, and do no I/O.
 //! - `storage` is the files, and `journal` the Raft log through which every edit passes.
-//! - `service` and `http` answer calls, and `background` acts when time passes.
+//! - `service` and `http` answer calls, `office` decides whether they may, and `background` acts when time passes.
 
 mod background;
 mod blocks;
@@ -14,6 +14,7 @@ mod journal;
 pub mod keys;
 mod leases;
 mod namespace;
+mod office;
 mod proxies;
 mod refusal;
 mod safe_mode;

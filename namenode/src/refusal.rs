@@ -11,6 +11,8 @@ use crate::namespace::{Access, InvalidAcl, OpenFile};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
+    #[error("Operation category READ or WRITE is not supported in state standby. This NameNode does not lead.")]
+    Standby,
     #[error(transparent)]
     InvalidPath(#[from] InvalidPath),
     #[error("Pathname too long. Limit {max_chars} characters, {max_depth} levels.")]
@@ -242,6 +244,7 @@ impl From<Refusal> for RemoteError {
             Leased(_) => class::ALREADY_BEING_CREATED,
             NotOpen(_) | NotLeaseHolder { .. } | LeaseMismatch { .. } => class::LEASE_EXPIRED,
             NotReplicatedYet(_) => class::NOT_REPLICATED_YET,
+            Standby => class::STANDBY,
             SafeMode { .. } => class::SAFE_MODE,
             Unregistered => class::UNREGISTERED_NODE,
             Rename(SourceIsRoot | TargetIsRoot | IntoItself { .. } | KindsDiffer { .. } | TargetNotEmpty(_)) => {

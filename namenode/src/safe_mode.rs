@@ -58,8 +58,15 @@ impl SafeMode {
         }
     }
 
+    pub fn is_loading(&self) -> bool {
+        self.phase == Phase::Loading
+    }
+
+    /// Says that all blocks are known. A member does not go back into safe mode because it is elected.
     pub fn await_reports(&mut self) {
-        self.phase = Phase::AwaitingReports;
+        if self.is_loading() {
+            self.phase = Phase::AwaitingReports;
+        }
     }
 
     pub fn enter(&mut self) {

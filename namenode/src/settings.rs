@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tusk_config::{Config, ConfigError, Key, keys as shared};
+use tusk_config::{Config, ConfigError, Key, Member, Nameservice, keys as shared};
 use tusk_protocol::checksum::Checksum;
 use tusk_protocol::proto::hdfs::FsServerDefaultsProto;
 use tusk_protocol::{DfsPath, class};
@@ -11,6 +11,7 @@ use tusk_protocol::{DfsPath, class};
 use crate::namespace::{Limits, Protection};
 use crate::refusal::Refusal;
 use crate::service::HOT;
+use crate::storage::Seat;
 use crate::{blocks, keys, safe_mode};
 
 /// Settings for what tusk lacks, each with the values that ask for none of it. To ignore one would be unsafe.
@@ -31,6 +32,7 @@ const UNSUPPORTED: &[(&str, &[&str])] = &[
 
 pub struct Settings {
     pub name_dirs: Vec<PathBuf>,
+    pub group: Group,
     pub checkpoint_edits: u64,
     pub checkpoint_period: Duration,
     pub limits: Limits,
@@ -52,6 +54,14 @@ pub struct Settings {
     pub safe_mode: safe_mode::Policy,
     pub trash: Option<TrashSettings>,
     pub server_defaults: FsServerDefaultsProto,
+}
+
+/// The NameNodes that the settings name. The log says which of them are members.
+#[derive(Clone)]
+pub struct Group {
+    pub own: Option<Seat>,
+    pub others: Vec<Seat>,
+    pub lease: Duration,
 }
 
 pub struct TrashSettings {
@@ -79,6 +89,7 @@ impl Settings {
         let checksum = Checksum::from_config(config)?;
         Ok(Self {
             name_dirs: name_dirs(config)?,
+            group: Group::load(config)?,
             checkpoint_edits: positive(config, &keys::CHECKPOINT_EDITS)?,
             checkpoint_period: config.get(&keys::CHECKPOINT_PERIOD)?.0,
             limits: Limits {
@@ -130,6 +141,29 @@ impl Settings {
     }
 }
 
+impl Group {
+    fn load(config: &Config) -> Result<Self, ConfigError> {
+        let lease = config.get(&keys::ELECTION_TIMEOUT)?.0;
+        if !(Duration::from_millis(60)..=Duration::from_secs(20)).contains(&lease) {
+            return Err(config.invalid(&keys::ELECTION_TIMEOUT, "a time from 60ms to 20s"));
+        }
+        let Some(service) = config.own_nameservice()? else { return Ok(Self { own: None, others: Vec::new(), lease }) };
+        if service.members.len() == 2 {
+            let expected = "one NameNode, or three or more, since neither of two could go on without the other";
+            return Err(config.invalid(Nameservice::list_key(&service.name), expected));
+        }
+        let seat = |member: &Member| Seat { name: member.name.clone(), address: member.rpc_address.to_string() };
+        let own = seat(service.own_member(config)?);
+        let others = service.members.iter().map(seat).filter(|other| *other != own).collect();
+        Ok(Self { own: Some(own), others, lease })
+    }
+
+    /// The time between a leader's heartbeats.
+    pub fn beat(&self) -> Duration {
+        self.lease / 6
+    }
+}
+
 impl TrashSettings {
     fn load(config: &Config) -> Result<Option<Self>, ConfigError> {
         let minutes = |key: &Key<f64>| {
@@ -163,6 +197,7 @@ fn protection(config: &Config) -> Result<Protection, ConfigError> {
 }
 
 pub fn name_dirs(config: &Config) -> Result<Vec<PathBuf>, ConfigError> {
+    let config = &config.for_own_namenode()?;
     let dirs = config.get(&keys::NAME_DIRS)?;
     if dirs.is_empty() || (1..dirs.len()).any(|at| dirs[..at].contains(&dirs[at])) {
         return Err(config.invalid(&keys::NAME_DIRS, "one or more folders, each named once"));

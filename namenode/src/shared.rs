@@ -63,6 +63,7 @@ impl Shared {
     pub fn replace(&self, namespace: Namespace) {
         let fresh = fresh_state(namespace, &self.policies);
         drop(self.update(|state, _| std::mem::replace(state, fresh)));
+        self.by_node.iter().for_each(Notify::notify_waiters);
     }
 
     /// Signalled when a replica of the block is reported.

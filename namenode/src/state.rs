@@ -5,7 +5,7 @@ use std::time::Instant;
 use tusk_protocol::{BlockId, InodeId};
 
 use crate::blocks::{self, BlockManager};
-use crate::namespace::{Edit, Inode, Namespace, Outcome};
+use crate::namespace::{Edit, Inode, Namespace, Operation, Outcome};
 use crate::refusal::Refusal;
 use crate::safe_mode::{self, SafeMode};
 
@@ -35,7 +35,21 @@ impl State {
     pub fn apply(&mut self, edit: &Edit, now: Instant) -> Result<Outcome, Refusal> {
         let outcome = self.namespace.apply(edit);
         self.reclaim(now);
+        if outcome.is_ok() && matches!(edit.operation, Operation::JoinRanges(_)) {
+            self.blocks.give_up_foreign_blocks(self.namespace.tree(), now);
+        }
+        self.blocks.hear_early_reports(&self.namespace, now);
         outcome
+    }
+
+    /// For a leader that has applied the whole log.
+    pub fn take_office(&mut self, term: u64, now: Instant) {
+        self.blocks.change_office(Some(term), &self.namespace, now);
+        self.safe_mode.await_reports();
+    }
+
+    pub fn leave_office(&mut self, now: Instant) {
+        self.blocks.change_office(None, &self.namespace, now);
     }
 
     pub fn is_in_safe_mode(&self) -> bool {

@@ -28,6 +28,11 @@ pub const BUILD: &str = env!("CARGO_PKG_VERSION");
 pub mod protocols {
     pub const CLIENT_NAMENODE: &str = "org.apache.hadoop.hdfs.protocol.ClientProtocol";
     pub const CLIENT_DATANODE: &str = "org.apache.hadoop.hdfs.protocol.ClientDatanodeProtocol";
+    pub const HA_SERVICE: &str = "org.apache.hadoop.ha.HAServiceProtocol";
+    /// An operator to a group of NameNodes.
+    pub const GROUP: &str = "tusk.Group";
+    /// NameNode to NameNode.
+    pub const PEERS: &str = "tusk.Peers";
     /// DataNode to NameNode.
     pub const DATANODES: &str = "tusk.Datanodes";
     /// DataNode to DataNode.

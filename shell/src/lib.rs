@@ -47,6 +47,9 @@ enum Command {
     /// Look after the filesystem: -report, -safemode and more
     #[command(disable_help_flag = true)]
     Dfsadmin(Words),
+    /// Look after a group of NameNodes: -status, -failover and more
+    #[command(disable_help_flag = true)]
+    Haadmin(Words),
     /// Copy trees within or between clusters, tusk's or Apache's
     #[command(disable_help_flag = true)]
     Distcp(Words),
@@ -84,6 +87,7 @@ pub fn main() -> ExitCode {
         Command::Streaming(Words { words }) => tusk_jobs::streaming::main(words),
         Command::Fsck(Words { words }) => admin::fsck(words),
         Command::Dfsadmin(Words { words }) => admin::dfsadmin(words),
+        Command::Haadmin(Words { words }) => admin::haadmin(words),
         Command::Distcp(Words { words }) => dfs::distcp(words),
         Command::Getconf(Words { words }) => admin::getconf(words),
         Command::Storagepolicies(Words { words }) => admin::storage_policies(words),

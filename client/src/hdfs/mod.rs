@@ -24,6 +24,7 @@ use std::time::Duration;
 use tusk_config::{Config, HostPort, keys as common_keys};
 use tusk_protocol::checksum::Checksum;
 use tusk_protocol::net::Backoff;
+use tusk_protocol::proto::hdfs::GetServerDefaultsRequestProto;
 use tusk_protocol::rpc::Call;
 use tusk_protocol::transfer::MAX_PACKET_BYTES;
 use tusk_protocol::{hex, random_bytes};
@@ -109,6 +110,14 @@ impl Hdfs {
     /// The NameNode, or each of those of its nameservice.
     pub fn namenode_addresses(&self) -> Vec<HostPort> {
         self.0.namenode.members.iter().map(|member| member.address().clone()).collect()
+    }
+
+    /// The one of them that leads now.
+    pub async fn active_namenode(&self) -> Result<HostPort> {
+        if self.0.namenode.members.len() > 1 {
+            self.call(&GetServerDefaultsRequestProto {}).await?;
+        }
+        Ok(self.0.namenode.active_address().clone())
     }
 
     /// Makes any call of the NameNode's client protocol, and repeats it while the NameNode restarts or fails over.

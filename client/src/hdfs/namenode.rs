@@ -1,15 +1,21 @@
-//! Finds the active NameNode, and rides out its restarts.
+//! Finds the active NameNode, and rides out restarts and failovers.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use futures_util::future::select_all;
 use tusk_config::keys::namenode_of_authority;
-use tusk_config::{Config, ConfigError, HostPort, Value};
+use tusk_config::{Config, HostPort};
+use tusk_protocol::proto::common::HaServiceStateProto;
+use tusk_protocol::proto::hdfs::HaServiceStateRequestProto;
 use tusk_protocol::rpc::{Call, Client, Identity, RpcError};
 use tusk_protocol::{RemoteError, class, protocols};
 
 use super::{Backoff, Settings};
 use crate::{Error, Result, keys};
+
+/// A call that takes longer may have gone to a member that is frozen or cut off, so the others are asked who leads.
+const DOUBT_AFTER: Duration = Duration::from_millis(250);
 
 pub struct NameNode {
     pub members: Vec<Client>,
@@ -21,8 +27,9 @@ pub struct NameNode {
 
 impl NameNode {
     pub fn new(config: &Config, authority: &str, settings: &Settings) -> Result<Self> {
-        let addresses = match nameservice_members(config, authority)? {
-            Some(members) => members,
+        // Some callers add the default port to any name, and Hadoop lets them.
+        let addresses: Vec<_> = match config.nameservice(authority.strip_suffix(":8020").unwrap_or(authority))? {
+            Some(service) => service.members.into_iter().map(|member| member.rpc_address).collect(),
             None => vec![namenode_of_authority(authority).ok_or_else(|| {
                 Error::Unsupported(format!("hdfs://{authority} names no NameNode: expected hdfs://HOST:PORT"))
             })?],
@@ -48,7 +55,15 @@ impl NameNode {
         let mut untried = self.members.len();
         loop {
             let active = self.active.load(Relaxed);
-            let error = match self.members[active].send(&mut call).await {
+            let sent = tokio::select! {
+                biased;
+                sent = self.members[active].send(&mut call) => sent,
+                successor = self.successor_of(active), if self.members.len() > 1 => {
+                    self.active.store(successor, Relaxed);
+                    continue;
+                }
+            };
+            let error = match sent {
                 Ok(reply) => {
                     self.has_answered.store(true, Relaxed);
                     return Ok(reply);
@@ -66,13 +81,32 @@ impl NameNode {
                 }
             };
             if !matches!(&error, Error::Remote(error) if is_passing(error)) {
-                self.active.store((active + 1) % self.members.len(), Relaxed);
+                // Another call may have found the active one meanwhile.
+                let _ = self.active.compare_exchange(active, (active + 1) % self.members.len(), Relaxed, Relaxed);
             }
             untried = untried.saturating_sub(1);
             if untried == 0 && !(self.has_answered.load(Relaxed) && backoff.wait().await) {
                 return Err(error);
             }
         }
+    }
+
+    /// The member that last answered.
+    pub fn active_address(&self) -> &HostPort {
+        self.members[self.active.load(Relaxed)].address()
+    }
+
+    /// Completes once another member says that it is active.
+    async fn successor_of(&self, doubted: usize) -> usize {
+        let watch = async |other: usize| loop {
+            tokio::time::sleep(DOUBT_AFTER).await;
+            let answer = self.members[other].call(&HaServiceStateRequestProto {}).await;
+            if answer.is_ok_and(|answer| answer.state() == HaServiceStateProto::Active) {
+                return other;
+            }
+        };
+        let others = (0..self.members.len()).filter(|&other| other != doubted);
+        select_all(others.map(|other| Box::pin(watch(other)))).await.0
     }
 }
 
@@ -81,17 +115,4 @@ fn is_passing(error: &RemoteError) -> bool {
     error.is(class::RETRIABLE)
         || error.is(class::NOT_REPLICATED_YET)
         || (error.is(class::SAFE_MODE) && error.message.contains("will be turned off automatically"))
-}
-
-/// The NameNodes of a nameservice, or `None` if `name` is not one.
-fn nameservice_members(config: &Config, name: &str) -> Result<Option<Vec<HostPort>>, ConfigError> {
-    let address = |key: String| {
-        let text = config.lookup(&key)?.unwrap_or_default();
-        HostPort::parse(text.trim()).map_err(|expected| config.invalid(&key, expected))
-    };
-    let ids = config.lookup(&format!("dfs.ha.namenodes.{name}"))?.unwrap_or_default();
-    let ids = ids.split(',').map(str::trim).filter(|id| !id.is_empty());
-    let members: Vec<_> =
-        ids.map(|id| address(format!("dfs.namenode.rpc-address.{name}.{id}"))).collect::<Result<_, _>>()?;
-    Ok((!members.is_empty()).then_some(members))
 }

@@ -34,7 +34,7 @@ struct Gateway {
 /// Connections come from `source`, so that this node's replicas are the first choice.
 pub fn routes(config: &Config, source: Option<IpAddr>) -> std::result::Result<Router, ConfigError> {
     let mut config = config.clone();
-    config.set(&keys::DEFAULT_FS, format!("hdfs://{}", config.namenode_address()?));
+    config.set(&keys::DEFAULT_FS, format!("hdfs://{}", config.own_authority()?));
     if let Some(source) = source {
         config.set(&keys::CLIENT_SOURCE_ADDRESS, source);
     }

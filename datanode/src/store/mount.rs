@@ -38,7 +38,7 @@ pub fn identity(settings: &Settings) -> Result<Option<(Identity, &Path)>, Error>
 impl Store {
     /// Locks and scans the volumes, formatting those that are new. One that fails takes only itself out.
     pub fn open(disk: &Disk, settings: Arc<Settings>, filesystem: IdentifyReply) -> Result<Arc<Self>, Error> {
-        let IdentifyReply { filesystem_id, block_pool_id } = filesystem;
+        let IdentifyReply { filesystem_id, block_pool_id, .. } = filesystem;
         let identity = match identity(&settings)? {
             Some((found, dir)) if found.filesystem_id != filesystem_id => {
                 let [found, expected] = [found.filesystem_id, filesystem_id].map(|id| format!("filesystem {id}"));

@@ -17,7 +17,7 @@ const CRC: Checksum = Checksum::DEFAULT;
 fn open_with(disk: &Disk, dirs: &[&Path], reserved: u64) -> Arc<Store> {
     let dirs = Vec::from_iter(dirs.iter().map(|dir| dir.display().to_string())).join(",");
     let config = Config::from_iter([(keys::DATA_DIRS.name, dirs), (keys::RESERVED.name, reserved.to_string())]);
-    let filesystem = IdentifyReply { filesystem_id: "fs".into(), block_pool_id: "BP-1".into() };
+    let filesystem = IdentifyReply { filesystem_id: "fs".into(), block_pool_id: "BP-1".into(), member_id: 1 };
     Store::open(disk, Arc::new(Settings::new(&config).unwrap()), filesystem).unwrap()
 }
 

@@ -56,7 +56,7 @@ impl BlockManager {
     }
 
     pub(super) fn order_delete(&mut self, node: NodeId, block: BlockId, gen_stamp: GenStamp) {
-        if self.nodes[node].is_live() {
+        if self.term.is_some() && self.nodes[node].is_live() {
             self.commands_of(node).deletes.push((block, gen_stamp));
         }
     }

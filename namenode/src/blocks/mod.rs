@@ -10,6 +10,7 @@ mod decommission;
 mod healing;
 mod membership;
 mod nodes;
+mod office;
 mod placement;
 mod recovery;
 mod replicas;
@@ -20,7 +21,7 @@ mod trimming;
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 pub use census::Census;
@@ -33,6 +34,7 @@ pub use reports::{Confirmation, Report};
 use tusk_protocol::{BlockId, GenStamp};
 
 use self::healing::Arrival;
+use self::office::EarlyReport;
 use self::recovery::Attempt;
 use self::replicas::ReplicaMap;
 use self::survey::Surveys;
@@ -40,6 +42,8 @@ use crate::namespace::{BlockEvent, BlockSlot, Tree};
 
 pub struct BlockManager {
     policy: Policy,
+    /// Set while this NameNode leads.
+    term: Option<u64>,
     restraint: Restraint,
     nodes: Nodes,
     replicas: ReplicaMap,
@@ -55,6 +59,7 @@ pub struct BlockManager {
     woken: Vec<NodeId>,
     /// Whether some node came back with replicas that this namespace never issued.
     is_behind_its_nodes: bool,
+    early_reports: BTreeSet<EarlyReport>,
     last_tick: Instant,
     random: fastrand::Rng,
 }
@@ -76,7 +81,7 @@ pub struct Policy {
 /// What the block manager must leave undone for now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Restraint {
-    /// Safe mode: nothing is copied or deleted.
+    /// In safe mode, and on a follower: nothing is copied or deleted.
     Frozen,
     /// Nodes may still be coming back after a start, so a missing replica is no reason to copy yet.
     NoCopies,
@@ -87,6 +92,7 @@ impl BlockManager {
     pub fn new(policy: Policy, tree: &Tree, seed: u64, now: Instant) -> Self {
         Self {
             policy,
+            term: None,
             restraint: Restraint::Frozen,
             nodes: Nodes::default(),
             replicas: ReplicaMap::unreported(tree),
@@ -97,6 +103,7 @@ impl BlockManager {
             surveys: Surveys::new(now),
             woken: Vec::new(),
             is_behind_its_nodes: false,
+            early_reports: BTreeSet::new(),
             last_tick: now,
             random: fastrand::Rng::with_seed(seed),
         }
@@ -107,6 +114,7 @@ impl BlockManager {
     }
 
     pub fn restrain(&mut self, restraint: Restraint) {
+        let restraint = if self.term.is_some() { restraint } else { Restraint::Frozen };
         if std::mem::replace(&mut self.restraint, restraint) != restraint {
             self.surveys.request();
             self.woken.extend(self.nodes.iter().map(|node| node.id));
@@ -127,7 +135,8 @@ impl BlockManager {
                 self.expect_from_pipeline(slot, &pipeline, now);
                 self.review(tree, slot, now);
             }
-            BlockEvent::RecoveryDue(slot) => self.start_recovery(tree, slot, now),
+            BlockEvent::RecoveryDue(slot) if self.term.is_some() => self.start_recovery(tree, slot, now),
+            BlockEvent::RecoveryDue(_) => {}
             BlockEvent::ReplicationChanged(slot) => self.review(tree, slot, now),
             BlockEvent::Released { slot, block, pipeline } => {
                 self.recoveries.remove(&block.id);

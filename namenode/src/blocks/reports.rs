@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use tusk_protocol::{Block, BlockId};
 
 use super::nodes::Listing;
+use super::office::EarlyReport;
 use super::replicas::Sighting;
 use super::{BlockManager, NodeId, Replica, ReplicaState, Session};
 use crate::namespace::{Namespace, StoredBlock, Tree};
@@ -48,8 +49,9 @@ impl BlockManager {
             // With nothing on record, as after a start, there is nothing for the report to disprove.
             node.confirmed = (node.replica_count > 0).then(HashSet::default);
         }
+        let is_first = node.last_full_report.is_none();
         for &replica in report.replicas {
-            self.hear(namespace, id, replica, now);
+            self.hear(namespace, id, replica, is_first, now);
         }
         if report.ends_full && self.nodes[id].listing == Listing::Awaited {
             self.end_full_report(id, now);
@@ -66,7 +68,14 @@ impl BlockManager {
         self.surveys.request();
     }
 
-    fn hear(&mut self, namespace: &Namespace, id: NodeId, replica: Replica, now: Instant) {
+    pub(super) fn hear(
+        &mut self,
+        namespace: &Namespace,
+        id: NodeId,
+        replica: Replica,
+        is_in_first_report: bool,
+        now: Instant,
+    ) {
         let (serials, Block { id: block_id, gen_stamp, .. }) = (namespace.serials(), replica.block);
         let node = &mut self.nodes[id];
         // A replica that has lost its `.meta` file has no stamp.
@@ -76,12 +85,17 @@ impl BlockManager {
             node.foreign.remove(&block_id);
             return self.record(namespace.tree(), id, replica, now);
         }
-        if node.foreign.is_empty() {
+        let is_news = node.foreign.insert(block_id, replica).is_none() && node.foreign.len() == 1;
+        let serial = block_id.0.cast_unsigned().max(gen_stamp.0);
+        if self.term.is_none() && serial >= serials.next() {
+            self.early_reports.insert(EarlyReport { serial, node: id, block: block_id, is_in_first_report });
+            return;
+        }
+        if is_news {
             let node = node.contact.transfer_address;
             tracing::warn!(%node, block = %replica.block, "a DataNode has replicas that this NameNode never issued");
         }
-        node.foreign.insert(block_id, replica);
-        self.is_behind_its_nodes |= node.last_full_report.is_none();
+        self.is_behind_its_nodes |= is_in_first_report;
     }
 
     fn record(&mut self, tree: &Tree, node: NodeId, replica: Replica, now: Instant) {

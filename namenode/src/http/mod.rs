@@ -8,9 +8,14 @@ mod webhdfs;
 
 use std::sync::Arc;
 
-use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use tusk_protocol::rpc::Service;
+use axum::{Extension, Router};
+use tusk_daemon::Peer;
+use tusk_protocol::rpc::{Caller, Service};
 
 use crate::service::Core;
 
@@ -19,6 +24,19 @@ pub fn routes(core: Arc<Core>, service: Service) -> Router {
     Router::new()
         .route("/fsck", get(fsck::fsck))
         .route("/imagetransfer", get(image::download))
+        .route_layer(middleware::from_fn_with_state(core.clone(), if_active))
         .with_state(core)
         .merge(webhdfs)
+}
+
+async fn if_active(
+    State(core): State<Arc<Core>>,
+    Extension(Peer(peer)): Extension<Peer>,
+    request: Request,
+    next: Next,
+) -> Response {
+    match core.admit(&Caller::new("", None, peer)).await {
+        Ok(()) => next.run(request).await,
+        Err(refusal) => (StatusCode::FORBIDDEN, format!("{refusal}\n")).into_response(),
+    }
 }

@@ -9,14 +9,14 @@ use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 use tusk_daemon::{CancellationToken, Identity};
 
-use crate::namespace::{Operation, Outcome};
+use crate::namespace::{Namespace, Operation, Outcome};
 use crate::refusal::Refusal;
 use crate::shared::Shared;
 use crate::storage::{Entry, Folders, Image, ImageMeta, Payload, read_image};
 
 pub struct Checkpoints {
-    folders: Folders,
-    identity: Identity,
+    pub folders: Folders,
+    pub identity: Identity,
     shared: Arc<Shared>,
     /// Locked before the state, and while it changes, so that the two always agree.
     progress: Mutex<Progress>,
@@ -88,6 +88,11 @@ impl Checkpoints {
 
     pub fn applied(&self) -> ImageMeta {
         self.progress.lock().meta.clone()
+    }
+
+    pub fn freeze(&self) -> (ImageMeta, Namespace) {
+        let progress = self.progress.lock();
+        (progress.meta.clone(), self.shared.read().namespace.clone())
     }
 
     pub fn unsaved(&self) -> (u64, Duration) {

@@ -6,6 +6,7 @@ use std::ops::{Bound, Range, RangeBounds};
 use std::sync::{Arc, mpsc};
 use std::{io, thread};
 
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use openraft::storage::{IOFlushed, RaftLogStorage};
 use openraft::type_config::alias::{EntryOf, LogIdOf, VoteOf};
 use openraft::{LogState, RaftLogReader};
@@ -25,8 +26,8 @@ pub struct LogStore {
     reader: LogReader,
     tasks: mpsc::Sender<Task>,
     checkpoints: Arc<Checkpoints>,
-    /// The end of the log at the start. In a group of one, whatever is on this disk is on a quorum.
-    committed: Option<Position>,
+    /// What is known at the start to be on a majority's disks.
+    pub committed: Option<Position>,
 }
 
 #[derive(Clone)]
@@ -66,7 +67,7 @@ impl LogStore {
             drop(queue);
             writer_end.set(ended.err().map(|error| error.to_string())).expect("the writer ends once");
         })?;
-        Ok((Self { reader: LogReader { view, folders, loaded: None }, tasks, checkpoints, committed: last_entry }, end))
+        Ok((Self { reader: LogReader { view, folders, loaded: None }, tasks, checkpoints, committed: None }, end))
     }
 
     fn submit(&self, task: Task) -> io::Result<()> {
@@ -113,7 +114,7 @@ impl RaftLogStorage<Types> for LogStore {
         self.reader.clone()
     }
 
-    /// Raft replays this far before it starts, a few entries at a time. Later it would load them all at once.
+    /// Raft replays this far before it starts.
     async fn read_committed(&mut self) -> io::Result<Option<LogIdOf<Types>>> {
         Ok(self.committed.map(log_id))
     }
@@ -234,6 +235,19 @@ impl RaftLogReader<Types> for LogReader {
             entries.extend(batch);
         }
         Ok(entries)
+    }
+
+    /// A segment at a time, since a member that has restarted may be told to apply a million entries at once.
+    async fn entries_stream<R>(&mut self, range: R) -> impl Stream<Item = io::Result<EntryOf<Types>>> + Send
+    where
+        R: RangeBounds<u64> + Clone + Debug + Send,
+    {
+        let batches = stream::try_unfold((self.clip(range), self), async |(range, reader)| {
+            let batch = if range.is_empty() { Vec::new() } else { reader.read_some(range.clone()).await? };
+            let rest = range.start + batch.len() as u64..range.end;
+            io::Result::Ok((!batch.is_empty()).then(|| (stream::iter(batch).map(Ok), (rest, reader))))
+        });
+        batches.try_flatten().boxed()
     }
 
     async fn read_vote(&mut self) -> io::Result<Option<VoteOf<Types>>> {

@@ -3,11 +3,11 @@ use openraft::StorageError;
 use openraft::testing::log::{StoreBuilder, Suite};
 use tempfile::TempDir;
 use tusk_config::Config;
-use tusk_daemon::Disk;
+use tusk_daemon::{Disk, Secret};
 
 use super::*;
 use crate::namespace::tests::{edit, mkdirs, records};
-use crate::storage::{self, ImageMeta};
+use crate::storage;
 
 fn formatted() -> (TempDir, Settings) {
     let (dir, mut config) = (tempfile::tempdir().unwrap(), Config::new());
@@ -38,8 +38,13 @@ async fn the_raft_librarys_own_suite_passes() {
 #[tokio::test]
 async fn concurrent_edits_share_syncs_and_replay_from_several_segments() {
     let (dir, settings) = formatted();
-    let start =
-        async |disk| Journal::start(storage::recover(&disk, &settings.name_dirs).unwrap(), &settings).await.unwrap();
+    let secret = Secret::load(&Config::from_iter([("hadoop.tmp.dir", dir.path().display())])).unwrap();
+    let start = async |disk| {
+        let recovered = storage::recover(&disk, &settings.name_dirs).unwrap();
+        let (journal, shared) = Journal::start(recovered, &settings, Arc::new(RpcLink::new(&secret))).await.unwrap();
+        journal.elected().await;
+        (journal, shared)
+    };
     let (recorder, disk) = tusk_daemon::disk::Recorder::start(dir.path()).unwrap();
     let (journal, shared) = start(disk).await;
     let long = format!("/{}", "n".repeat(250)).repeat(4);

@@ -1,21 +1,21 @@
 //! The Raft library's types, and the stored ones that they map to.
 
-use std::collections::BTreeMap;
 use std::io;
 
 use openraft::impls::leader_id_std::LeaderId;
 use openraft::type_config::alias::{EntryOf, LogIdOf, MembershipOf, SnapshotMetaOf, VoteOf};
-use openraft::{BasicNode, EntryPayload, LogId, Membership, SnapshotMeta, StoredMembership};
+use openraft::{EntryPayload, LogId, Membership, SnapshotMeta, StoredMembership};
 use tusk_protocol::net::malformed;
 
 use crate::namespace::Outcome;
 use crate::refusal::Refusal;
-use crate::storage::{Entry, ImageMeta, Members, Payload, Position, SharedEdit, Vote};
+use crate::storage::{Entry, ImageMeta, Members, Payload, Position, Seat, SharedEdit, Vote};
 
 openraft::declare_raft_types!(
     pub Types:
         D = SharedEdit,
         R = Result<Outcome, Refusal>,
+        Node = Seat,
         // The default allows several leaders in one term, and DataNodes tell leaders apart by their terms.
         LeaderId = LeaderId<u64, u64>,
 );
@@ -49,10 +49,7 @@ pub fn stored_entry(entry: EntryOf<Types>) -> Entry {
     let payload = match entry.payload {
         EntryPayload::Blank => Payload::Blank,
         EntryPayload::Normal(edit) => Payload::Edit(edit),
-        EntryPayload::Membership(membership) => Payload::Members(Members {
-            voters: membership.get_joint_config().clone(),
-            addresses: membership.nodes().map(|(&id, node)| (id, node.addr.clone())).collect(),
-        }),
+        EntryPayload::Membership(membership) => Payload::Members(stored_members(&membership)),
     };
     Entry { position: position(entry.log_id), payload }
 }
@@ -62,10 +59,19 @@ pub fn snapshot_meta(meta: &ImageMeta) -> io::Result<SnapshotMetaOf<Types>> {
     Ok(SnapshotMeta { last_log_id: meta.applied.map(log_id), last_membership })
 }
 
+pub fn image_meta(meta: &SnapshotMetaOf<Types>) -> ImageMeta {
+    let (members, since) = (stored_members(meta.last_membership.membership()), meta.last_membership.log_id());
+    ImageMeta { applied: meta.last_log_id.map(position), members, members_since: since.map(position) }
+}
+
+pub fn stored_members(membership: &MembershipOf<Types>) -> Members {
+    let seats = membership.nodes().map(|(&id, seat)| (id, seat.clone())).collect();
+    Members { voters: membership.get_joint_config().clone(), seats }
+}
+
 fn membership(members: &Members) -> io::Result<MembershipOf<Types>> {
     if members.voters.is_empty() {
         return Ok(Membership::default());
     }
-    let nodes: BTreeMap<_, _> = members.addresses.iter().map(|(&id, address)| (id, BasicNode::new(address))).collect();
-    Membership::new(members.voters.clone(), nodes).map_err(malformed)
+    Membership::new(members.voters.clone(), members.seats.clone()).map_err(malformed)
 }

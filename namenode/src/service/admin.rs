@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use tokio::task::spawn_blocking;
-use tusk_protocol::proto::common::HaServiceStateProto;
 use tusk_protocol::proto::hdfs::*;
 use tusk_protocol::rpc::{Caller, Router};
 
@@ -23,10 +22,11 @@ pub fn routes(router: Router<Core>) -> Router<Core> {
         .route(get_block_group_stats)
         .route(get_datanode_report)
         .route(get_datanode_storage_report)
-        .route(get_ha_service_state)
-        .route(set_safe_mode)
-        .route(save_namespace)
-        .route(refresh_nodes)
+}
+
+/// Each NameNode of a group answers these for itself.
+pub fn routes_of_every_member(router: Router<Core>) -> Router<Core> {
+    router.route(get_ha_service_state).route(set_safe_mode).route(save_namespace).route(refresh_nodes)
 }
 
 fn block_stats(core: &Core) -> GetFsReplicatedBlockStatsResponseProto {
@@ -114,11 +114,11 @@ async fn report<T>(core: &Core, caller: &Caller, kind: i32, describe: fn(&Node) 
 }
 
 async fn get_ha_service_state(
-    _: Arc<Core>,
+    core: Arc<Core>,
     _: Caller,
     _: HaServiceStateRequestProto,
 ) -> Reply<HaServiceStateResponseProto> {
-    Ok(HaServiceStateResponseProto { state: HaServiceStateProto::Active.into() })
+    Ok(HaServiceStateResponseProto { state: core.ha_state() })
 }
 
 async fn set_safe_mode(
@@ -128,6 +128,9 @@ async fn set_safe_mode(
 ) -> Reply<SetSafeModeResponseProto> {
     use SafeModeActionProto as Action;
     let action = Action::try_from(request.action)?;
+    if request.checked() {
+        core.admit(&caller).await?;
+    }
     if action != Action::SafemodeGet {
         core.user(&caller).await?.check_superuser()?;
     }
@@ -142,12 +145,11 @@ async fn set_safe_mode(
             Ok(())
         })?,
         Action::SafemodeForceExit => {
-            // Logged, so that a node which returns much later cannot bring safe mode back.
-            core.journal.propose(core.edit(&caller, JoinRanges).await?).await?;
-            core.shared.update(|state, now| {
-                state.blocks.give_up_foreign_blocks(state.namespace.tree(), now);
-                state.safe_mode.leave();
-            });
+            // Logged, so that followers do the same, and a node which returns much later cannot bring safe mode back.
+            if core.admit(&caller).await.is_ok() {
+                core.journal.propose(core.edit(&caller, JoinRanges).await?).await?;
+            }
+            core.shared.update(|state, _| state.safe_mode.leave());
         }
     }
     Ok(SetSafeModeResponseProto { result: core.shared.read().is_in_safe_mode() })

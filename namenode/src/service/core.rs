@@ -6,6 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
+use tokio::sync::watch;
 use tusk_config::Config;
 use tusk_daemon::{CancellationToken, DEFAULT_RACK, Identity, Topology};
 use tusk_protocol::InodeId;
@@ -16,15 +17,15 @@ use crate::blocks::Site;
 use crate::hosts::Hosts;
 use crate::journal::Journal;
 use crate::leases::Leases;
-use crate::namespace::operations::OpenRange;
 use crate::namespace::{CallId, Edit, Operation, Outcome, Timestamp, User};
+use crate::office::Office;
 use crate::refusal::Refusal;
 use crate::settings::Settings;
 use crate::shared::{Shared, wait_for};
 use crate::state::State;
 use crate::users::Users;
 
-/// For so long after a start, a call that needs DataNodes waits for them instead of failing.
+/// For so long after a start or a failover, a call that needs DataNodes waits for them instead of failing.
 const START_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Parts {
@@ -52,23 +53,17 @@ pub struct Core {
     pub leases: Mutex<Leases>,
     /// The files that were read but not yet logged as such, with their old access times.
     pub accessed: Mutex<HashMap<InodeId, Timestamp>>,
+    /// Set while this NameNode leads.
+    pub office: watch::Sender<Option<Office>>,
     pub stop: CancellationToken,
-    started: Instant,
 }
 
 impl Core {
-    pub fn new(parts: Parts, stop: CancellationToken) -> Self {
+    pub fn new(parts: Parts) -> Self {
         let Parts { config, settings, identity, users, topology, hosts, journal, shared } = parts;
-        let started = Instant::now();
-        let (hosts, leases, accessed) = (hosts.into(), Leases::new(started).into(), Mutex::default());
-        Self { config, settings, identity, users, topology, journal, shared, hosts, leases, accessed, stop, started }
-    }
-
-    /// Comes before the first call is served.
-    pub async fn take_office(&self) -> Reply<()> {
-        self.journal.propose(self.own_edit(OpenRange)).await?;
-        self.shared.update(|state, _| state.safe_mode.await_reports());
-        Ok(())
+        let (hosts, leases) = (hosts.into(), Leases::new(Instant::now()).into());
+        let (accessed, office, stop) = Default::default();
+        Self { config, settings, identity, users, topology, journal, shared, hosts, leases, accessed, office, stop }
     }
 
     pub async fn user(&self, caller: &Caller) -> Reply<Arc<User>> {
@@ -133,9 +128,10 @@ impl Core {
         self.submit(self.edit(caller, operation).await?).await
     }
 
-    /// Waits for DataNodes to bring about a condition, but only just after a start.
+    /// Waits for DataNodes to bring about a condition, but only just after taking office.
     pub async fn await_start(&self, is_ready: impl Fn(&State) -> bool) {
-        if let Some(rest) = START_GRACE.checked_sub(self.started.elapsed()) {
+        let office = *self.office.borrow();
+        if let Some(rest) = office.and_then(|office| START_GRACE.checked_sub(office.since.elapsed())) {
             wait_for(&self.shared.changed, rest, || is_ready(&self.shared.read()).then_some(())).await;
         }
     }

@@ -24,12 +24,19 @@ const RECOVERY_PATIENCE: Duration = Duration::from_secs(1);
 const REPLICAS_PER_SLICE: usize = 1000;
 
 pub fn routes(router: Router<Core>) -> Router<Core> {
-    router.route(identify).route(register).route(heartbeat).route(report).route(commands).route(finish_recovery)
+    router
+        .route(identify)
+        .route(register)
+        .route(heartbeat)
+        .route(report)
+        .route(commands)
+        .guard(super::if_active)
+        .route(finish_recovery)
 }
 
 async fn identify(core: Arc<Core>, _: Caller, _: IdentifyRequest) -> Reply<IdentifyReply> {
-    let identity = core.identity.clone();
-    Ok(IdentifyReply { filesystem_id: identity.filesystem_id, block_pool_id: identity.block_pool_id })
+    let (identity, (member_id, _)) = (core.identity.clone(), core.journal.seat());
+    Ok(IdentifyReply { filesystem_id: identity.filesystem_id, block_pool_id: identity.block_pool_id, member_id })
 }
 
 async fn register(core: Arc<Core>, caller: Caller, request: RegisterRequest) -> Reply<RegisterReply> {
@@ -55,9 +62,11 @@ async fn register(core: Arc<Core>, caller: Caller, request: RegisterRequest) -> 
         return Err(Refusal::NodeRefused(format!("{} is not listed in dfs.hosts", contact.transfer_address)));
     }
     let (is_excluded, usage) = (hosts.excludes(&contact), usage(&request.usage));
-    let session = core.shared.update(|state, now| state.blocks.register(contact, rack, usage, is_excluded, now))?;
+    let (session, term) = core.shared.update(|state, now| {
+        state.blocks.register(contact, rack, usage, is_excluded, now).map(|session| (session, state.blocks.term()))
+    })?;
     watch_connection(&core, caller, session);
-    Ok(RegisterReply { session: session.0 })
+    Ok(RegisterReply { session: session.0, term })
 }
 
 /// A DataNode that is killed closes its connection long before it misses a heartbeat.
@@ -73,7 +82,9 @@ fn watch_connection(core: &Arc<Core>, caller: Caller, session: Session) {
 
 async fn heartbeat(core: Arc<Core>, _: Caller, request: HeartbeatRequest) -> Reply<HeartbeatReply> {
     core.shared.update(|state, now| state.blocks.heartbeat(Session(request.session), usage(&request.usage), now))?;
-    Ok(HeartbeatReply {})
+    let (mut seats, (own, _)) = (core.journal.applied().members.seats, core.journal.seat());
+    seats.remove(&own);
+    Ok(HeartbeatReply { namenodes: seats.into_values().map(|seat| seat.address).collect() })
 }
 
 async fn report(core: Arc<Core>, _: Caller, request: ReportRequest) -> Reply<ReportReply> {
@@ -115,7 +126,12 @@ async fn commands(core: Arc<Core>, caller: Caller, request: CommandsRequest) -> 
         () = caller.hung_up() => None,
         taken = wait_for(core.shared.commands_for(node), POLL_TIME, take) => taken,
     };
-    Ok(commands_reply(&core, commands.transpose()?.unwrap_or_default()))
+    let commands = commands.transpose()?.unwrap_or_default();
+    if !commands.is_empty() {
+        // A DataNode that has restarted does not remember the newest term.
+        core.admit(&caller).await?;
+    }
+    Ok(commands_reply(&core, commands))
 }
 
 fn commands_reply(core: &Core, commands: Commands) -> CommandsReply {
@@ -132,12 +148,7 @@ fn commands_reply(core: &Core, commands: Commands) -> CommandsReply {
         holders: order.holders.into_iter().map(node).collect(),
         truncate_to_bytes: order.recovery.truncates.then_some(order.block.len_bytes),
     });
-    CommandsReply {
-        term: core.journal.term(),
-        deletes: deletes.collect(),
-        copies: copies.collect(),
-        recoveries: recoveries.collect(),
-    }
+    CommandsReply { deletes: deletes.collect(), copies: copies.collect(), recoveries: recoveries.collect() }
 }
 
 async fn finish_recovery(core: Arc<Core>, _: Caller, request: FinishRecoveryRequest) -> Reply<FinishRecoveryReply> {

@@ -7,6 +7,7 @@ pub mod balancer;
 mod core;
 mod datanodes;
 mod from_proto;
+mod group;
 mod listing;
 mod lookup;
 mod missing;
@@ -20,9 +21,10 @@ mod xattrs;
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use tusk_daemon::Secret;
-use tusk_protocol::protocols;
-use tusk_protocol::rpc::{Auth, Router};
+use tusk_protocol::rpc::{Auth, Caller, Router};
+use tusk_protocol::{RemoteError, protocols};
 
 pub use self::core::{Core, Parts};
 pub use self::from_proto::path;
@@ -35,6 +37,7 @@ type Reply<T> = Result<T, Refusal>;
 
 pub fn routes(core: Arc<Core>, secret: &Secret) -> Router<Core> {
     let router = Router::new(core).protocol(protocols::CLIENT_NAMENODE, Auth::Simple);
+    let router = admin::routes_of_every_member(router).guard(if_active);
     let client_routes = [
         lookup::routes,
         listing::routes,
@@ -50,6 +53,14 @@ pub fn routes(core: Arc<Core>, secret: &Secret) -> Router<Core> {
         absent::routes,
     ];
     let router = client_routes.iter().fold(router, |router, add| add(router));
-    let router = balancer::routes(router.protocol(balancer::PROTOCOL, Auth::Simple));
-    datanodes::routes(router.protocol(protocols::DATANODES, secret.auth()))
+    let router = balancer::routes(router.protocol(balancer::PROTOCOL, Auth::Simple).guard(if_active));
+    datanodes::routes(group::routes(router, secret).protocol(protocols::DATANODES, secret.auth()))
+}
+
+fn if_active(core: &Arc<Core>, caller: &Caller) -> Option<BoxFuture<'static, Result<(), RemoteError>>> {
+    if core.is_active() {
+        return None;
+    }
+    let (core, caller) = (core.clone(), caller.clone());
+    Some(Box::pin(async move { Ok(core.admit(&caller).await?) }))
 }

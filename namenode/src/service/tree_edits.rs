@@ -11,6 +11,9 @@ use crate::namespace::operations::{Attribute, Concat, Delete, Mkdirs, Rename, Re
 use crate::namespace::{Mode, Outcome, Timestamp};
 use crate::refusal::Refusal;
 
+/// An edit has to fit in one call to another NameNode.
+const MAX_SOURCES_BYTES: usize = 8 << 20;
+
 pub fn routes(router: Router<Core>) -> Router<Core> {
     router
         .route(mkdirs)
@@ -52,6 +55,9 @@ async fn concat(core: Arc<Core>, caller: Caller, request: ConcatRequestProto) ->
         0 => return Err(Refusal::BadValue("No sources given".into())),
         count if count > most => return Err(Refusal::TooManyBlocks { path: request.trg, limit: most }),
         _ => {}
+    }
+    if request.srcs.iter().map(String::len).sum::<usize>() > MAX_SOURCES_BYTES {
+        return Err(Refusal::OutOfBounds(format!("The sources' paths have over {MAX_SOURCES_BYTES} bytes in all.")));
     }
     let sources = request.srcs.into_iter().map(path).collect::<Reply<_>>()?;
     core.perform(&caller, Concat { target: path(request.trg)?, sources }).await?;

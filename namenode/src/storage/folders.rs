@@ -1,20 +1,18 @@
-//! The name folders as a set, and making a filesystem in them.
+//! The name folders as a set.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use tusk_config::{Config, account_name};
-use tusk_daemon::{CancellationToken, Disk, Identity, Secret, StorageDir};
-use tusk_protocol::random_uuid;
+use tusk_config::Config;
+use tusk_daemon::{Disk, StorageDir};
 
-use super::{Image, ImageMeta, Members, Position, SegmentId, image, read_image};
-use crate::namespace::Namespace;
+use super::{SegmentId, image};
+use crate::Error;
 use crate::settings::name_dirs;
-use crate::{Error, keys};
 
+const PIECE_BYTES: u64 = 1 << 20;
 pub(super) const ROLE: &str = "namenode";
 
 /// The folders that hold the copies. Work goes on while one of them does.
@@ -25,7 +23,7 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub(super) fn new(disk: &Disk, roots: &[PathBuf]) -> Self {
+    pub fn new(disk: &Disk, roots: &[PathBuf]) -> Self {
         Self { disk: disk.clone(), dirs: roots.iter().map(|root| root.join("current")).collect() }
     }
 
@@ -78,6 +76,28 @@ impl Folders {
     pub fn remove_images_except(&self, kept: [u64; 2]) {
         self.remove_where(|name| image::index_of(name).is_some_and(|index| !kept.contains(&index)));
     }
+
+    /// For another member. It is empty at the image's end.
+    pub fn read_image_piece(&self, index: u64, offset: u64) -> io::Result<Vec<u8>> {
+        self.in_any(|dir| {
+            let (file, mut piece) = (self.disk.open_read_only(&dir.join(image::file_name(index)))?, Vec::new());
+            file.cursor(offset).take(PIECE_BYTES).read_to_end(&mut piece)?;
+            Ok(piece)
+        })
+    }
+
+    /// Where another member's image is kept until it is loaded.
+    pub fn incoming_image(&self) -> PathBuf {
+        self.dirs[0].with_file_name("incoming_fsimage")
+    }
+
+    pub fn verify_incoming_image(&self) -> io::Result<()> {
+        image::verify(&self.disk, &self.incoming_image())
+    }
+
+    pub fn remove_incoming_image(&self) {
+        self.disk.remove(&self.incoming_image()).unwrap_or_else(|error| tracing::warn!("{error}"));
+    }
 }
 
 /// Whether the name folders hold a filesystem, or what is left of one.
@@ -97,39 +117,4 @@ pub(super) fn first_in_use(roots: &[PathBuf]) -> Result<Option<&PathBuf>, Error>
         }
     }
     Ok(None)
-}
-
-/// Creates an empty filesystem, and the cluster's secret if there is none. It never overwrites a filesystem.
-pub fn format(config: &Config, disk: &Disk) -> Result<(), Error> {
-    let filesystem_id = random_uuid();
-    let block_pool_id = format!("BP-{}", &filesystem_id[..8]);
-    let identity = Identity { role: ROLE.into(), filesystem_id, block_pool_id, node_uuid: random_uuid() };
-    let origin = Some(Position::default());
-    let meta = ImageMeta { applied: origin, members: Members::founder_alone(), members_since: origin };
-    let namespace = Namespace::new(&account_name(), &config.get(&keys::SUPERGROUP)?, SystemTime::now().into());
-    install(config, disk, Image { identity, meta, namespace })
-}
-
-/// Like [`format`], but makes the filesystem that a backed-up image holds.
-pub fn restore(config: &Config, disk: &Disk, image: &Path) -> Result<(), Error> {
-    let mut image = read_image(disk, image)?;
-    (image.meta.members, image.meta.members_since) = (Members::founder_alone(), image.meta.applied);
-    install(config, disk, image)
-}
-
-fn install(config: &Config, disk: &Disk, image: Image) -> Result<(), Error> {
-    let roots = name_dirs(config)?;
-    let check_unused = || first_in_use(&roots)?.map_or(Ok(()), |root| Err(Error::AlreadyFormatted(root.clone())));
-    check_unused()?;
-    let locks = roots.iter().map(|root| StorageDir::lock(disk, root)).collect::<Result<Vec<_>, _>>()?;
-    check_unused()?;
-    Secret::load_or_create(config, disk)?;
-
-    let folders = Folders::new(disk, &roots);
-    let segment = SegmentId { number: 0, first_index: image.meta.index() + 1 };
-    folders.remove_where(|name| SegmentId::from_file_name(name).is_some());
-    folders.dirs.iter().try_for_each(|dir| disk.replace(&dir.join(segment.file_name()), &segment.opening(None)))?;
-    // From here on the filesystem exists, and a start would finish what a crash left undone.
-    image.write(&folders, &CancellationToken::new())?;
-    Ok(locks.iter().try_for_each(|dir| dir.write_identity(disk, &image.identity))?)
 }

@@ -24,6 +24,7 @@ pub struct EditLog {
     len: u64,
     allocated: u64,
     next_index: u64,
+    member: u64,
     vote: Option<Vote>,
 }
 
@@ -34,11 +35,12 @@ impl EditLog {
         segments: Vec<SegmentId>,
         len: u64,
         next_index: u64,
+        member: u64,
         vote: Option<Vote>,
     ) -> io::Result<Self> {
         let name = segments.last().expect("a log has a segment").file_name();
         let files = folders.in_each(|dir| folders.disk.open(&dir.join(&name)))?;
-        let mut log = Self { folders, segments, files, len, allocated: len, next_index, vote };
+        let mut log = Self { folders, segments, files, len, allocated: len, next_index, member, vote };
         log.start_segment(next_index)?;
         Ok(log)
     }
@@ -84,7 +86,7 @@ impl EditLog {
     pub fn start_segment(&mut self, first_index: u64) -> io::Result<()> {
         let number = self.segments.last().map_or(0, |last| last.number + 1);
         let segment = SegmentId { number, first_index };
-        let (disk, opening) = (&self.folders.disk, segment.opening(self.vote));
+        let (disk, opening) = (&self.folders.disk, segment.opening(self.member, self.vote));
         let files = self.folders.in_each(|dir| {
             let path = dir.join(segment.file_name());
             disk.replace(&path, &opening)?;

@@ -10,6 +10,7 @@
 
 mod dump;
 mod folders;
+mod founding;
 mod frames;
 mod image;
 mod log;
@@ -21,9 +22,10 @@ mod segment;
 mod tests;
 
 pub use dump::dump;
-pub use folders::{Folders, format, is_formatted, restore};
+pub use folders::{Folders, is_formatted};
+pub use founding::{adopt_incoming_image, filesystem_id, format, restore};
 pub use image::{Image, ImageMeta, parse_image, read_image};
 pub use log::{EditLog, read_entries};
-pub use records::{Entry, Members, Payload, Position, Record, SharedEdit, Vote};
+pub use records::{Entry, Members, Payload, Position, Record, Seat, SharedEdit, Vote};
 pub use recover::{Recovered, recover};
 pub use segment::{SegmentId, parse_log};

@@ -20,6 +20,8 @@ pub enum Record {
     Entry(Entry),
     /// There is a later segment. Without this, losing the last one would go unnoticed.
     Continued,
+    /// Follows the start of each segment, in the log of any member but the founder.
+    Joiner(u64),
 }
 
 impl Record {
@@ -53,7 +55,29 @@ pub enum Payload {
 pub struct Members {
     /// Two sets while the group is changing.
     pub voters: Vec<BTreeSet<u64>>,
-    pub addresses: BTreeMap<u64, String>,
+    /// Of the voters, and of those that are still catching up.
+    pub seats: BTreeMap<u64, Seat>,
+}
+
+/// What a member is called in the settings, and where it is. It is stored as `NAME=HOST:PORT`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Seat {
+    pub name: String,
+    pub address: String,
+}
+
+impl From<String> for Seat {
+    fn from(text: String) -> Self {
+        let (name, address) = text.rsplit_once('=').unwrap_or_default();
+        Self { name: name.into(), address: address.into() }
+    }
+}
+
+impl From<Seat> for String {
+    fn from(seat: Seat) -> Self {
+        if seat.address.is_empty() { Self::new() } else { format!("{}={}", seat.name, seat.address) }
+    }
 }
 
 impl Members {
@@ -61,7 +85,16 @@ impl Members {
     pub const FOUNDER: u64 = 1;
 
     pub fn founder_alone() -> Self {
-        Self { voters: vec![[Self::FOUNDER].into()], addresses: [(Self::FOUNDER, String::new())].into() }
+        Self { voters: vec![[Self::FOUNDER].into()], seats: [(Self::FOUNDER, Seat::default())].into() }
+    }
+
+    pub fn voter_ids(&self) -> BTreeSet<u64> {
+        self.voters.iter().flatten().copied().collect()
+    }
+
+    /// There are two while one takes the other's place.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = u64> {
+        self.seats.iter().filter(move |(_, seat)| seat.name == name).map(|(&id, _)| id)
     }
 }
 

@@ -4,6 +4,7 @@
 //! copy that is missing, short or damaged is made again from a sound one.
 
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use tusk_daemon::{Disk, Identity, StorageDir};
@@ -12,7 +13,7 @@ use tusk_protocol::net::malformed;
 use super::folders::{ROLE, first_in_use};
 use super::image::{self, in_file};
 use super::segment::{Scan, seal};
-use super::{EditLog, Folders, Image, Position, Record, SegmentId, Vote, read_image};
+use super::{EditLog, Entry, Folders, Image, Members, Payload, Position, Record, SegmentId, Vote, read_image};
 use crate::Error;
 
 pub struct Recovered {
@@ -25,6 +26,16 @@ pub struct Recovered {
     /// The last entry after the image, if there is one.
     pub last_entry: Option<Position>,
     pub vote: Option<Vote>,
+    /// This NameNode's id in its group.
+    pub member: u64,
+    /// The last that the log names, committed or not.
+    pub members: Members,
+}
+
+impl Recovered {
+    pub fn is_sole_voter(&self) -> bool {
+        self.members.voter_ids() == [self.member].into()
+    }
 }
 
 pub fn recover(disk: &Disk, roots: &[PathBuf]) -> Result<Recovered, Error> {
@@ -45,10 +56,14 @@ pub fn recover(disk: &Disk, roots: &[PathBuf]) -> Result<Recovered, Error> {
         }
     }
     let segments = Vec::from_iter(folders.list(SegmentId::from_file_name)?);
-    let tail = Tail::read(&folders, &segments, image.meta.index()).map_err(damaged)?;
-    if let Some(&newest) = image_indexes.last().filter(|&&newest| newest >= tail.next_index) {
-        return Err(Error::Damaged(format!("{} is unreadable, and the log ends before it", image::file_name(newest))));
-    }
+    let mut members = image.meta.members.clone();
+    let note_members = |entry: Entry| {
+        if let Payload::Members(later) = entry.payload {
+            members = later;
+        }
+    };
+    let tail = Tail::read(&folders, &segments, image.meta.index(), note_members).map_err(damaged)?;
+    tail.check_reaches(image_indexes.last()).map_err(damaged)?;
 
     folders.remove_where(|name| name.ends_with(".new"));
     if roots.len() > 1 {
@@ -58,8 +73,30 @@ pub fn recover(disk: &Disk, roots: &[PathBuf]) -> Result<Recovered, Error> {
     for (dir, _) in locks.iter().zip(&identities).filter(|(_, identity)| identity.is_none()) {
         dir.write_identity(disk, &image.identity)?;
     }
-    let log = EditLog::resume(folders.clone(), segments, len, tail.next_index, tail.vote)?;
-    Ok(Recovered { locks, folders, image, image_path, log, last_entry: tail.last_entry, vote: tail.vote })
+    let Tail { next_index, last_entry, member, vote } = tail;
+    let log = EditLog::resume(folders.clone(), segments, len, next_index, member, vote)?;
+    Ok(Recovered { locks, folders, image, image_path, log, last_entry, vote, member, members })
+}
+
+/// The namespace after every entry in a name folder, which is only read. Any of them may have been acknowledged.
+pub(super) fn replay(disk: &Disk, root: &Path) -> Result<Image, Error> {
+    let roots = [root.to_owned()];
+    first_in_use(&roots)?.ok_or_else(|| Error::NotFormatted(root.into()))?;
+    let (_lock, folders) = (StorageDir::lock(disk, root)?, Folders::new(disk, &roots));
+    let read = || {
+        let image_indexes = folders.list(image::index_of)?;
+        let (mut image, _) = load_newest(&folders, image_indexes.iter().rev().copied())?;
+        let segments = Vec::from_iter(folders.list(SegmentId::from_file_name)?);
+        let tail = Tail::read(&folders, &segments, image.meta.index(), |entry| {
+            image.meta.applied = Some(entry.position);
+            if let Payload::Edit(edit) = entry.payload {
+                // One that is refused now was refused then.
+                drop((image.namespace.apply(&edit.0), image.namespace.take_block_events()));
+            }
+        })?;
+        tail.check_reaches(image_indexes.last()).map(|()| image)
+    };
+    read().map_err(|error| Error::Damaged(error.to_string()))
 }
 
 /// A `VERSION` file that is missing or damaged can be made again, since each image says the same.
@@ -94,15 +131,22 @@ fn load_newest(folders: &Folders, newest_first: impl Iterator<Item = u64>) -> io
 struct Tail {
     next_index: u64,
     last_entry: Option<Position>,
+    member: u64,
     vote: Option<Vote>,
 }
 
 impl Tail {
-    fn read(folders: &Folders, segments: &[SegmentId], image_index: u64) -> io::Result<Self> {
+    /// `visit` is given each entry after the image.
+    fn read(
+        folders: &Folders,
+        segments: &[SegmentId],
+        image_index: u64,
+        mut visit: impl FnMut(Entry),
+    ) -> io::Result<Self> {
         let lost = |index: u64| malformed(format!("the segment of the log with entry {index} is missing"));
         let start = segments.iter().rposition(|segment| segment.first_index <= image_index + 1);
         let needed = &segments[start.ok_or_else(|| lost(image_index + 1))?..];
-        let mut tail = Self { next_index: needed[0].first_index, ..Self::default() };
+        let mut tail = Self { next_index: needed[0].first_index, member: Members::FOUNDER, ..Self::default() };
         let mut is_continued = false;
         for (at, &segment) in needed.iter().enumerate() {
             if segment.first_index > tail.next_index || segment.number != needed[0].number + at as u64 {
@@ -110,25 +154,40 @@ impl Tail {
             }
             let overridden_from = needed[at + 1..].iter().map(|later| later.first_index).min().unwrap_or(u64::MAX);
             let (path, scan) = best_copy(folders, segment)?;
-            is_continued = tail.follow(segment, &scan, overridden_from).map_err(|error| in_file(&path, error))?;
+            let followed = tail.follow(segment, &scan, image_index + 1..overridden_from, &mut visit);
+            is_continued = followed.map_err(|error| in_file(&path, error))?;
         }
         if is_continued {
             return Err(lost(tail.next_index));
         }
-        tail.last_entry.take_if(|last| last.index <= image_index);
         tail.next_index = tail.next_index.max(image_index + 1);
         Ok(tail)
     }
 
-    /// Says whether the segment knows of a later one.
-    fn follow(&mut self, id: SegmentId, scan: &Scan, overridden_from: u64) -> io::Result<bool> {
+    fn check_reaches(&self, newest_image: Option<&u64>) -> io::Result<()> {
+        let Some(&index) = newest_image.filter(|&&index| index >= self.next_index) else { return Ok(()) };
+        Err(malformed(format!("{} is unreadable, and the log ends before it", image::file_name(index))))
+    }
+
+    /// Visits the entries in `wanted`, and says whether the segment knows of a later one.
+    fn follow(
+        &mut self,
+        id: SegmentId,
+        scan: &Scan,
+        wanted: Range<u64>,
+        visit: &mut impl FnMut(Entry),
+    ) -> io::Result<bool> {
         self.next_index = id.first_index;
         for record in scan.records() {
             match record? {
                 Record::Start { segment, vote } if segment == id => self.vote = vote,
+                Record::Joiner(member) => self.member = member,
                 Record::Vote(vote) => self.vote = Some(vote),
                 Record::Entry(entry) if entry.position.index == self.next_index => {
-                    self.last_entry = Some(entry.position).filter(|at| at.index < overridden_from).or(self.last_entry);
+                    if wanted.contains(&self.next_index) {
+                        self.last_entry = Some(entry.position);
+                        visit(entry);
+                    }
                     self.next_index += 1;
                 }
                 Record::Continued => return Ok(true),

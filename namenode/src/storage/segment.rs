@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tusk_protocol::net::malformed;
 
 use super::frames::{self, Format, Frame, HEADER_LEN, Header};
-use super::{Record, Vote};
+use super::{Members, Record, Vote};
 
 pub(super) const FORMAT: Format = Format { magic: b"tusk log", version: 1 };
 
@@ -33,9 +33,12 @@ impl SegmentId {
     }
 
     /// The content of a new segment.
-    pub(super) fn opening(self, vote: Option<Vote>) -> Vec<u8> {
+    pub(super) fn opening(self, member: u64, vote: Option<Vote>) -> Vec<u8> {
         let mut frame = Frame::new();
         frame.push(&Record::Start { segment: self, vote });
+        if member != Members::FOUNDER {
+            frame.push(&Record::Joiner(member));
+        }
         [FORMAT.preamble(), frame.finish(Format::LEN as u64)].concat()
     }
 }

@@ -146,7 +146,7 @@ fn each_folder_is_repaired_from_the_other_and_is_then_enough_alone() {
 #[test]
 fn a_folder_that_fell_behind_does_not_hide_damage_in_the_other() {
     let home = Home::with_history(2);
-    fs::write(home.segment(0, 2, 5), SegmentId { number: 2, first_index: 5 }.opening(None)).unwrap();
+    fs::write(home.segment(0, 2, 5), SegmentId { number: 2, first_index: 5 }.opening(1, None)).unwrap();
     flip(&home.segment(1, 2, 5), 60);
     home.assert_refused_untouched();
 }

@@ -113,7 +113,8 @@ impl Running {
         let (ip_addr, host_name, datanode_uuid) =
             (format!("127.0.0.{number}"), format!("host{number}"), format!("dn{number}"));
         let id = DatanodeIdProto { ip_addr, host_name, datanode_uuid, xfer_port: 9866, ..Default::default() };
-        let session = rpc.call(&RegisterRequest { id: id.clone(), filesystem_id, usage: USAGE }).await?.session;
+        let RegisterReply { session, term } =
+            rpc.call(&RegisterRequest { id: id.clone(), filesystem_id, usage: USAGE }).await?;
         let replicas = blocks.iter().map(|&block| replica(block, ReplicaState::Finalized)).collect();
         let report = ReportRequest {
             session,
@@ -123,7 +124,7 @@ impl Running {
             failed_copies: vec![],
         };
         rpc.call(&report).await?;
-        Ok(Node { rpc, session, id })
+        Ok(Node { rpc, session, term: term.unwrap(), id })
     }
 
     /// The status line's code, and the body.
@@ -232,6 +233,7 @@ impl User {
 pub struct Node {
     pub rpc: Client,
     pub session: u64,
+    pub term: u64,
     pub id: DatanodeIdProto,
 }
 
@@ -245,7 +247,7 @@ impl Node {
     /// Waits until there are some.
     pub async fn commands(&self) -> CommandsReply {
         let reply = self.rpc.call(&CommandsRequest { session: self.session }).await.unwrap();
-        assert_ne!(reply, CommandsReply { term: reply.term, ..Default::default() }, "no command came");
+        assert_ne!(reply, CommandsReply::default(), "no command came");
         reply
     }
 }

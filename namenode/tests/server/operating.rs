@@ -74,7 +74,8 @@ async fn a_restored_namenode_deletes_nothing_newer_than_its_backup_until_it_is_f
     assert_eq!(status, 200);
     let (lost, lost_too) = (user.put("/today", 2345, &[&node]).await, user.put("/also", 1, &[&node]).await);
     user.delete("/also").await.unwrap();
-    let old_term = node.commands().await.term;
+    assert_eq!(node.commands().await.deletes.len(), 1);
+    let old_term = node.term;
     server.stop().await.unwrap();
 
     let backup = home.path().join("backup");
@@ -91,7 +92,7 @@ async fn a_restored_namenode_deletes_nothing_newer_than_its_backup_until_it_is_f
 
     assert!(!user.safe_mode(SafemodeForceExit).await.unwrap());
     let commands = node.commands().await;
-    assert!(commands.term > old_term);
+    assert!(node.term > old_term);
     assert_eq!(commands.deletes.iter().map(|delete| delete.block_id).collect::<Vec<_>>(), [lost.id.0]);
     assert!(user.put("/new", 1, &[&node]).await.id > lost_too.id);
     assert_eq!(server.join(2, &[lost_too]).await.commands().await.deletes.len(), 1, "a late node is not asked about");

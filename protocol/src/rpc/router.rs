@@ -28,7 +28,11 @@ use crate::{RemoteError, class};
 pub struct Router<S> {
     state: Arc<S>,
     protocols: Vec<Protocol>,
+    guard: Option<Guard<S>>,
 }
+
+/// Lets a call through at once, or gives the wait that decides.
+pub type Guard<S> = fn(&Arc<S>, &Caller) -> Option<BoxFuture<'static, Result<(), RemoteError>>>;
 
 /// Who may call a protocol.
 #[derive(Clone)]
@@ -57,13 +61,18 @@ pub(super) struct Protocol {
 
 impl<S: Send + Sync + 'static> Router<S> {
     pub fn new(state: Arc<S>) -> Self {
-        Self { state, protocols: Vec::new() }
+        Self { state, protocols: Vec::new(), guard: None }
     }
 
     /// The routes that follow belong to this protocol.
     pub fn protocol(mut self, name: &'static str, auth: Auth) -> Self {
         self.protocols.push(Protocol { name, auth, methods: HashMap::new() });
-        self
+        Self { guard: None, ..self }
+    }
+
+    /// The rest of this protocol's routes are reached only through `guard`.
+    pub fn guard(self, guard: Guard<S>) -> Self {
+        Self { guard: Some(guard), ..self }
     }
 
     /// A handler runs to its end even if the caller hangs up. It shares a task with its connection's other calls, so
@@ -74,12 +83,18 @@ impl<S: Send + Sync + 'static> Router<S> {
         E: Into<RemoteError>,
         F: Future<Output = Result<C::Reply, E>> + Send + 'static,
     {
-        let state = self.state.clone();
+        let (state, guard) = (self.state.clone(), self.guard);
         self.add(
             C::METHOD,
             Box::new(move |caller, body| {
+                let admission = guard.and_then(|guard| guard(&state, &caller));
                 let answer = decode::<C>(body).map(|request| handler(state.clone(), caller, request));
-                Box::pin(async move { Ok(answer?.await.map_err(Into::into)?.encode_length_delimited_to_vec()) })
+                Box::pin(async move {
+                    if let Some(admission) = admission {
+                        admission.await?;
+                    }
+                    Ok(answer?.await.map_err(Into::into)?.encode_length_delimited_to_vec())
+                })
             }),
         )
     }

@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use tusk_protocol::proto::hdfs::*;
+use tusk_protocol::protocols;
+use tusk_protocol::rpc::{Call, RpcError};
 
 use super::{Admin, report};
 use crate::dfs;
@@ -35,16 +37,14 @@ pub fn run(admin: &Admin, words: Vec<String>) -> Result<ExitCode> {
     let parse = |flags, operands| takes(flags, operands..=operands).parse(words);
     let text = match command.as_str() {
         "-report" => report::text(admin, &parse(&report::FLAGS, 0)?)?,
-        "-safemode" => safe_mode(admin, &parse(&[], 1)?.operands[0])?,
+        "-safemode" => return safe_mode(admin, &parse(&[], 1)?.operands[0]),
         "-saveNamespace" => {
             parse(&[], 0)?;
-            admin.call(SaveNamespaceRequestProto::default())?;
-            "Save namespace successful\n".into()
+            return admin.tell_each(&SaveNamespaceRequestProto::default(), "for", |_| "Save namespace successful");
         }
         "-refreshNodes" => {
             parse(&[], 0)?;
-            admin.call(RefreshNodesRequestProto {})?;
-            "Refresh nodes successful\n".into()
+            return admin.tell_each(&RefreshNodesRequestProto {}, "for", |_| "Refresh nodes successful");
         }
         "-printTopology" => parse(&[], 0).map(|_| topology(admin))??,
         "-fetchImage" => fetch_image(admin, Path::new(&parse(&[], 1)?.operands[0]))?,
@@ -56,7 +56,7 @@ pub fn run(admin: &Admin, words: Vec<String>) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn safe_mode(admin: &Admin, word: &str) -> Result<String> {
+fn safe_mode(admin: &Admin, word: &str) -> Result<ExitCode> {
     let word = word.to_ascii_lowercase();
     let action = match word.as_str() {
         "enter" => SafeModeActionProto::SafemodeEnter,
@@ -65,12 +65,15 @@ fn safe_mode(admin: &Admin, word: &str) -> Result<String> {
         "get" | "wait" => SafeModeActionProto::SafemodeGet,
         _ => bail!(UsageError(format!("-safemode does not take {word:?}"))),
     };
-    loop {
-        match admin.set_safe_mode(action)? {
-            true if word == "wait" => std::thread::sleep(Duration::from_millis(50)),
-            is_on => return Ok(format!("Safe mode is {}\n", if is_on { "ON" } else { "OFF" })),
-        }
+    while word == "wait" && admin.is_in_safe_mode()? {
+        std::thread::sleep(Duration::from_millis(50));
     }
+    let describe = |reply: SetSafeModeResponseProto| if reply.result { "Safe mode is ON" } else { "Safe mode is OFF" };
+    if word == "wait" {
+        writeln!(io::stdout(), "{}", describe(SetSafeModeResponseProto { result: false }))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    admin.tell_each(&SetSafeModeRequestProto { action: action.into(), checked: None }, "in", describe)
 }
 
 fn topology(admin: &Admin) -> Result<String> {
@@ -100,9 +103,32 @@ fn fetch_image(admin: &Admin, dir: &Path) -> Result<String> {
 }
 
 impl Admin {
-    /// Returns whether the NameNode is in safe mode afterwards.
-    pub fn set_safe_mode(&self, action: SafeModeActionProto) -> Result<bool> {
-        Ok(self.call(SetSafeModeRequestProto { action: action.into(), checked: None })?.result)
+    /// Whether the active NameNode is.
+    pub fn is_in_safe_mode(&self) -> Result<bool> {
+        let action = SafeModeActionProto::SafemodeGet.into();
+        Ok(self.call(SetSafeModeRequestProto { action, checked: Some(true) })?.result)
+    }
+
+    /// For what each NameNode of a group has to do by itself. One that fails keeps no other from being told.
+    fn tell_each<C: Call + Clone>(
+        &self,
+        request: &C,
+        link: &str,
+        done: fn(C::Reply) -> &'static str,
+    ) -> Result<ExitCode> {
+        let (namenodes, mut failures) = (self.namenodes()?, Vec::new());
+        if namenodes.len() == 1 {
+            writeln!(io::stdout(), "{}", done(self.call(request.clone())?))?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        for address in namenodes {
+            match self.fs.block_on(self.client_of(address.clone(), protocols::CLIENT_NAMENODE).call(request)) {
+                Ok(reply) => writeln!(io::stdout(), "{} {link} {address}", done(reply))?,
+                Err(RpcError::Remote(error)) => failures.push(format!("{address}: {error}")),
+                Err(error) => failures.push(error.to_string()),
+            }
+        }
+        if failures.is_empty() { Ok(ExitCode::SUCCESS) } else { bail!(failures.join("\n")) }
     }
 
     pub fn datanodes(&self, kind: DatanodeReportTypeProto) -> Result<Vec<DatanodeInfoProto>> {

@@ -26,8 +26,8 @@ pub fn run(admin: &Admin, mut words: Vec<String>) -> Result<ExitCode> {
         "-confkey" => setting(config, &operands[0])?,
         "-includefile" => setting(config, "dfs.hosts")?,
         "-excludefile" => setting(config, "dfs.hosts.exclude")?,
-        "-namenodes" => Vec::from_iter(namenodes(admin)?.into_iter().map(|address| address.host)).join(" "),
-        "-nnrpcaddresses" => Vec::from_iter(namenodes(admin)?.iter().map(HostPort::to_string)).join("\n"),
+        "-namenodes" => Vec::from_iter(admin.namenodes()?.into_iter().map(|address| address.host)).join(" "),
+        "-nnrpcaddresses" => Vec::from_iter(admin.namenodes()?.iter().map(HostPort::to_string)).join("\n"),
         // tusk has none of these servers.
         "-secondarynamenodes" | "-backupnodes" | "-journalnodes" => String::new(),
         "" => bail!(UsageError("name a command".into())),
@@ -35,10 +35,6 @@ pub fn run(admin: &Admin, mut words: Vec<String>) -> Result<ExitCode> {
     };
     writeln!(io::stdout(), "{text}")?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn namenodes(admin: &Admin) -> Result<Vec<HostPort>> {
-    Ok(admin.fs.as_async().hdfs(&admin.fs.resolve("/")?)?.namenode_addresses())
 }
 
 fn setting(config: &Config, name: &str) -> Result<String> {

@@ -1,6 +1,6 @@
 //! Requests to the NameNode's HTTP port.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use http_body_util::{BodyExt, Empty};
 use hyper::body::Bytes;
 use hyper::{HeaderMap, Request, header};
@@ -20,7 +20,7 @@ impl Admin {
         query: &[(&str, &str)],
         mut sink: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<HeaderMap> {
-        let address = http_address(self.fs.as_async().config())?;
+        let address = self.http_address()?;
         let pair = |(name, value): &(&str, &str)| format!("{name}={}", utf8_percent_encode(value, NON_ALPHANUMERIC));
         let uri = format!("{path}?{}", Vec::from_iter(query.iter().map(pair)).join("&"));
         let request = Request::get(uri).header(header::HOST, address.to_string()).body(Empty::<Bytes>::new())?;
@@ -42,6 +42,15 @@ impl Admin {
             }
             Ok(head.headers)
         })
+    }
+
+    fn http_address(&self) -> Result<HostPort> {
+        let config = self.fs.as_async().config();
+        let Some(service) = config.own_nameservice()? else { return http_address(config) };
+        let active = self.active_namenode()?;
+        let member = service.members.into_iter().find(|member| member.rpc_address == active);
+        let address = member.context("the active NameNode is not in this nameservice")?.http_address;
+        Ok(if address.host == "0.0.0.0" { HostPort::new(active.host, address.port) } else { address })
     }
 }
 

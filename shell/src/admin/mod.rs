@@ -3,6 +3,7 @@
 mod dfsadmin;
 mod fsck;
 mod getconf;
+mod haadmin;
 mod http;
 mod report;
 mod storage_policies;
@@ -10,8 +11,11 @@ mod storage_policies;
 use std::process::ExitCode;
 
 use tusk_client::blocking::FileSystem;
-use tusk_protocol::rpc::Call;
+use tusk_config::HostPort;
+use tusk_protocol::rpc::{Call, Client, Identity};
 
+#[cfg(target_os = "linux")]
+pub use self::haadmin::survey as survey_group;
 use crate::options::{GENERIC_USAGE, USAGE_EXIT, UsageError, asks_for_help, take_config};
 use crate::text::print_page;
 
@@ -27,6 +31,10 @@ pub fn getconf(words: Vec<String>) -> ExitCode {
     run("getconf", getconf::USAGE, words, getconf::run)
 }
 
+pub fn haadmin(words: Vec<String>) -> ExitCode {
+    run("haadmin", haadmin::USAGE, words, haadmin::run)
+}
+
 pub fn storage_policies(words: Vec<String>) -> ExitCode {
     run("storagepolicies", storage_policies::USAGE, words, storage_policies::run)
 }
@@ -39,6 +47,23 @@ pub struct Admin {
 impl Admin {
     fn call<C: Call>(&self, request: C) -> tusk_client::Result<C::Reply> {
         self.fs.block_on(self.fs.as_async().hdfs(&self.fs.resolve("/")?)?.call(&request))
+    }
+
+    fn user(&self) -> &str {
+        self.fs.as_async().user()
+    }
+
+    pub fn active_namenode(&self) -> tusk_client::Result<HostPort> {
+        self.fs.block_on(self.fs.as_async().hdfs(&self.fs.resolve("/")?)?.active_namenode())
+    }
+
+    fn namenodes(&self) -> tusk_client::Result<Vec<HostPort>> {
+        Ok(self.fs.as_async().hdfs(&self.fs.resolve("/")?)?.namenode_addresses())
+    }
+
+    /// For calls to one NameNode, whether or not it leads.
+    pub fn client_of(&self, address: HostPort, protocol: &'static str) -> Client {
+        Client::new(address, protocol, Identity::User(self.user().to_owned()))
     }
 }
 

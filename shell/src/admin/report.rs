@@ -36,7 +36,7 @@ fn summary(admin: &Admin) -> Result<String> {
     let GetFsStatsResponseProto { capacity, used, remaining, .. } = admin.call(GetFsStatusRequestProto {})?;
     let blocks = admin.call(GetFsReplicatedBlockStatsRequestProto {})?;
     let groups = admin.call(GetFsEcBlockGroupStatsRequestProto {})?;
-    let safe_mode = match (admin.set_safe_mode(SafeModeActionProto::SafemodeGet)?, blocks.blocks_in_future) {
+    let safe_mode = match (admin.is_in_safe_mode()?, blocks.blocks_in_future) {
         (false, _) => String::new(),
         (true, 0) => "Safe mode is ON\n".into(),
         (true, bytes) => format!(

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use tusk_namenode::balancer::{BalanceReply, BalanceRequest, PROTOCOL};
-use tusk_protocol::rpc::{Client, Identity};
 
 use crate::admin::{self, Admin};
 use crate::options::Syntax;
@@ -21,10 +20,17 @@ pub fn run(words: Vec<String>) -> ExitCode {
 fn balance(admin: &Admin, words: Vec<String>) -> Result<ExitCode> {
     let args = Syntax { flags: &[], valued: &["threshold"], operands: 0..=0 }.parse(words)?;
     let request = BalanceRequest { threshold_percent: args.number("threshold")?.unwrap_or(10.0) };
-    let fs = admin.fs.as_async();
-    let namenode = Client::new(fs.config().namenode_address()?, PROTOCOL, Identity::User(fs.user().to_owned()));
+    let mut namenode = admin.client_of(admin.active_namenode()?, PROTOCOL);
     loop {
-        match admin.fs.block_on(namenode.call(&request))? {
+        let reply = admin.fs.block_on(namenode.call(&request));
+        if reply.is_err()
+            && let Ok(active) = admin.active_namenode()
+            && active != *namenode.address()
+        {
+            namenode = namenode.sibling(active);
+            continue;
+        }
+        match reply? {
             BalanceReply { bytes_to_move: 0, .. } => break,
             BalanceReply { is_stuck: true, bytes_to_move, .. } => {
                 bail!("No block can be moved. Bytes left to move: {}", exact_size(bytes_to_move));

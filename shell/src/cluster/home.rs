@@ -4,6 +4,7 @@
 //! conf/       a whole HADOOP_CONF_DIR, for tusk's clients and Apache's
 //! data/       what the servers store
 //! tusk.pid    locked while the cluster runs
+//! nn1.pid     the process of that NameNode, if there are several
 //! tusk.log    the output of a detached cluster
 //! ```
 
@@ -48,6 +49,7 @@ pub struct Location {
     pub dir: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub struct Home {
     pub dir: PathBuf,
 }
@@ -183,9 +185,14 @@ impl Home {
 /// Has every server take whatever port is free.
 pub fn free_ports(config: &mut Config) -> Result<()> {
     config.set(&FREE_PORTS, true);
-    config.set(&common_keys::DEFAULT_FS, format!("hdfs://{}", HostPort { port: 0, ..config.namenode_address()? }));
-    if config.is_set(&common_keys::NAMENODE_RPC_ADDRESS) {
-        config.set(&common_keys::NAMENODE_RPC_ADDRESS, HostPort { port: 0, ..config.namenode_address()? });
+    if let Some(service) = config.own_nameservice()? {
+        super::group::free_ports(config, &service)?;
+    } else {
+        let any_port = HostPort { port: 0, ..config.namenode_address()? };
+        config.set(&common_keys::DEFAULT_FS, format!("hdfs://{any_port}"));
+        if config.is_set(&common_keys::NAMENODE_RPC_ADDRESS) {
+            config.set(&common_keys::NAMENODE_RPC_ADDRESS, any_port);
+        }
     }
     config.set(&yarn_keys::SHUFFLE_PORT, 0);
     for key in MASTER_ADDRESSES.iter().chain(&WORKER_ADDRESSES) {

@@ -2,6 +2,7 @@
 
 mod balancer;
 mod detach;
+mod group;
 mod home;
 mod running;
 mod serve;
@@ -12,24 +13,26 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use tusk_config::{Config, ConfigError};
+use tusk_config::{Config, ConfigError, account_name};
 use tusk_daemon::Disk;
 use tusk_daemon::disk::Watcher;
+use tusk_protocol::rpc::RpcError;
 
+use crate::admin::survey_group;
 use crate::report;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a whole cluster on this machine, in one process
+    /// Run a whole cluster on this machine
     Up(up::Up),
     /// Stop the cluster that `tusk up` started
     Down(home::Location),
     /// Create a new, empty filesystem; never overwrites one
     Format {
-        /// Create the filesystem that this backup holds instead
-        #[arg(long, value_name = "IMAGE")]
+        /// Create the filesystem that this image holds instead, or the name folder of a group's last member
+        #[arg(long, value_name = "PATH")]
         restore: Option<PathBuf>,
         #[command(flatten)]
         settings: Definitions,
@@ -71,7 +74,10 @@ impl Command {
 }
 
 fn format(backup: Option<PathBuf>, settings: &Definitions) -> Result<ExitCode> {
-    let config = settings.apply(Config::from_env()?)?;
+    let config = settings.apply(Config::from_env()?)?.for_own_namenode()?;
+    if config.own_nameservice()?.is_some() {
+        refuse_to_split_group(&config)?;
+    }
     match backup {
         Some(image) => tusk_namenode::restore(&config, &disk(), &image)?,
         None => tusk_namenode::format(&config, &disk())?,
@@ -82,6 +88,25 @@ fn format(backup: Option<PathBuf>, settings: &Definitions) -> Result<ExitCode> {
     let secret = config.get(&tusk_daemon::keys::SECRET_FILE)?;
     println!("Servers on other machines need a copy of {}\nNext: tusk serve namenode", secret.display());
     Ok(ExitCode::SUCCESS)
+}
+
+/// A member opens its ports only once it has a filesystem, so any answer shows that it does.
+fn refuse_to_split_group(config: &Config) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    for member in runtime.block_on(survey_group(config, &account_name(), false))? {
+        let failure = member.status.as_ref().err();
+        if failure
+            .is_none_or(|error| matches!(error.get_ref().and_then(|it| it.downcast_ref()), Some(RpcError::Remote(_))))
+        {
+            bail!(
+                "{}, at {}, already holds a filesystem\n\
+                 hint: to join it, copy its secret here and run `tusk serve namenode` with empty folders",
+                member.name,
+                member.address
+            );
+        }
+    }
+    Ok(())
 }
 
 fn dump(file: &std::path::Path) -> Result<ExitCode> {

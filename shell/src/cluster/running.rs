@@ -8,6 +8,8 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 use tusk_config::Config;
 use tusk_daemon::{CancellationToken, Context, Ready, Server};
 
@@ -28,7 +30,10 @@ pub struct Running {
 pub fn server_process(work: impl AsyncFnOnce(&mut Running) -> Result<()>) -> Result<ExitCode> {
     let level = std::env::var("TUSK_LOG").map_or(Ok(LevelFilter::WARN), |level| level.parse());
     let level = level.map_err(|_| anyhow!("TUSK_LOG takes off, error, warn, info, debug or trace"))?;
-    tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).init();
+    // The Raft library complains of every heartbeat that a member which is down does not answer.
+    let raft_level = if level >= LevelFilter::DEBUG { LevelFilter::INFO } else { LevelFilter::OFF };
+    let targets = Targets::new().with_default(level).with_target("openraft", raft_level);
+    tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).finish().with(targets).init();
     // The usual soft limit of 1,024 descriptors is a few hundred transfers.
     let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: maximum.map(|most| most.min(1 << 20)), maximum })?;
@@ -55,10 +60,17 @@ struct Interrupted;
 
 impl Running {
     pub fn start<S: Server>(&mut self, server: S, config: &Config, rank: Rank) {
-        let (shutdown, servers) = &mut self.ranks[rank as usize];
-        let context = Context { disk: super::disk(), shutdown: shutdown.clone(), ..Context::new(config.clone()) };
-        self.ready.push(context.ready.clone());
-        servers.spawn(async { Ok(server.run(context).await?) });
+        let (config, disk) = (config.clone(), super::disk());
+        self.spawn(rank, |shutdown, ready| async { Ok(server.run(Context { config, disk, shutdown, ready }).await?) });
+    }
+
+    pub fn spawn<F>(&mut self, rank: Rank, server: impl FnOnce(CancellationToken, Ready) -> F)
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let ((shutdown, servers), ready) = (&mut self.ranks[rank as usize], Ready::default());
+        self.ready.push(ready.clone());
+        servers.spawn(server(shutdown.clone(), ready));
     }
 
     /// Waits until every server that was started is serving.

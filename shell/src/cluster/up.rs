@@ -1,4 +1,4 @@
-//! `tusk up`: every role of a cluster in one process.
+//! `tusk up`: every role of a cluster in one process, but for the NameNodes of a group.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use super::detach::{self, PidFile};
 use super::home::{self, Home, Location, MAX_WORKERS, Shape};
 use super::running::server_process;
 use super::serve::{Bound, Role};
-use super::{Definitions, disk};
+use super::{Definitions, disk, group};
 use crate::text::shell_word;
 
 /// Once every DataNode has reported, safe mode ends at once or not by itself.
@@ -30,6 +30,9 @@ pub struct Up {
     /// How many racks to deal them into [default: as last time, at first 1]
     #[arg(long, value_name = "R")]
     racks: Option<u16>,
+    /// How many NameNodes; three or more outlive the loss of one [default: as last time, at first 1]
+    #[arg(long, value_name = "N")]
+    namenodes: Option<u16>,
     /// Take any free ports, not Hadoop's usual ones
     #[arg(long)]
     free_ports: bool,
@@ -52,10 +55,13 @@ impl Up {
         Shape::change(&mut config, self.workers, self.racks);
         config = self.settings.apply(config)?;
         home.complete(&mut config, &before)?;
+        self.namenodes.map(|count| group::grow(&mut config, count)).transpose()?;
         if self.free_ports {
             home::free_ports(&mut config)?;
         }
-        let (shape, is_new) = (Shape::of(&config)?, !tusk_namenode::is_formatted(&config)?);
+        let formatted =
+            group::member_configs(&config)?.iter().map(tusk_namenode::is_formatted).collect::<Result<Vec<_>, _>>()?;
+        let (shape, is_new) = (Shape::of(&config)?, !formatted.contains(&true));
         refuse_to_lose_blocks(&config, shape, is_new)?;
         let [masters, workers] = bind(&home, &mut config, shape)?;
 
@@ -63,9 +69,12 @@ impl Up {
         let _pid_file = PidFile::create(&home)?;
         home.save(&disk(), &config, &before)?;
         if is_new {
-            tusk_namenode::format(&config, &disk())?;
+            tusk_namenode::format(&group::member_configs(&config)?[0], &disk())?;
         }
         server_process(async |running| {
+            if let Some(service) = config.own_nameservice()? {
+                group::start(running, &home, &config, &service).await?;
+            }
             // In turn, so that no worker finds its master missing and has to wait to try again.
             for servers in [masters, workers] {
                 servers.into_iter().for_each(|(server, config)| server.start(running, &config));
@@ -83,8 +92,15 @@ impl Up {
     /// Standard output gets only what a shell can `eval`.
     fn announce(&self, home: &Home, config: &Config, Shape { workers, racks }: Shape) -> Result<()> {
         let count = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let (workers, racks, namenode) = (count(workers, "worker"), count(racks, "rack"), config.namenode_address()?);
-        eprintln!("tusk is up at hdfs://{namenode}, with {workers} in {racks}. Its data is in {}.", home.dir.display());
+        let (workers, racks, namenode) = (count(workers, "worker"), count(racks, "rack"), config.own_authority()?);
+        let group = config
+            .own_nameservice()?
+            .map(|it| count(it.members.len() as u16, "NameNode") + " and ")
+            .unwrap_or_default();
+        eprintln!(
+            "tusk is up at hdfs://{namenode}, with {group}{workers} in {racks}. Its data is in {}.",
+            home.dir.display()
+        );
         if self.detach {
             let dir = self.location.dir.as_ref().map(|_| format!(" --dir {}", shell_word(&home.dir.to_string_lossy())));
             eprintln!("Stop it with `tusk down{}`.", dir.unwrap_or_default());
@@ -121,24 +137,32 @@ fn refuse_to_lose_blocks(config: &Config, shape: Shape, is_new: bool) -> Result<
 
 /// Takes every port, and notes them in `config`. Returns the masters and the workers, each with its settings.
 fn bind(home: &Home, config: &mut Config, shape: Shape) -> Result<[Vec<(Bound, Config)>; 2]> {
-    let bind_both = |roles: [Role; 2], mut config: Config| -> Result<_> {
-        let servers = [roles[0].bind(&mut config)?, roles[1].bind(&mut config)?];
-        Ok(servers.map(|server| (server, config.clone())))
+    let bind_all = |roles: &[Role], mut config: Config| -> Result<Vec<_>> {
+        let servers: Vec<_> = roles.iter().map(|role| role.bind(&mut config)).collect::<Result<_>>()?;
+        Ok(servers.into_iter().map(|server| (server, config.clone())).collect())
     };
-    let masters = bind_both([Role::NameNode, Role::ResourceManager], home.before_save(config)?)?;
+    let (unsaved, mut roles) = (home.before_save(config)?, vec![Role::NameNode, Role::ResourceManager]);
+    if config.own_nameservice()?.is_some() {
+        // Only as a trial: their own processes take these ports.
+        roles.retain(|role| *role != Role::NameNode);
+        group::member_configs(&unsaved)?
+            .into_iter()
+            .try_for_each(|member| bind_all(&[Role::NameNode], member).map(drop))?;
+    }
+    let masters = bind_all(&roles, unsaved)?;
     let mut workers = Vec::new();
     for worker in 1..=shape.workers {
-        workers.extend(bind_both([Role::DataNode, Role::NodeManager], home::worker_config(&masters[0].1, worker)?)?);
+        workers.extend(bind_all(&[Role::DataNode, Role::NodeManager], home::worker_config(&masters[0].1, worker)?)?);
     }
     home::note_addresses(config, &masters[0].1, &workers[0].1)?;
-    Ok([masters.map(|(server, _)| (server, config.clone())).into(), workers])
+    Ok([masters.into_iter().map(|(server, _)| (server, config.clone())).collect(), workers])
 }
 
 async fn open_for_writes(config: &Config) -> Result<()> {
     let fs = FileSystem::as_user(config, &account_name())?;
     let root = fs.resolve("/")?;
     let (hdfs, deadline) = (fs.hdfs(&root)?, tokio::time::Instant::now() + SAFE_MODE_PATIENCE);
-    let ask = SetSafeModeRequestProto { action: SafeModeActionProto::SafemodeGet.into(), checked: None };
+    let ask = SetSafeModeRequestProto { action: SafeModeActionProto::SafemodeGet.into(), checked: Some(true) };
     while hdfs.call(&ask).await?.result {
         if tokio::time::Instant::now() > deadline {
             eprintln!("The NameNode stays in safe mode and takes no writes. `tusk dfsadmin -report` shows why.");

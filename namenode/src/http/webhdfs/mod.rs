@@ -65,6 +65,7 @@ impl Exchange {
     }
 
     async fn answer(self) -> Result<Response> {
+        self.core.admit(&self.caller).await?;
         self.core.user(&self.caller).await?;
         match (self.call.head.method.as_str(), self.call.op.as_str()) {
             ("GET", "OPEN" | "GETFILECHECKSUM") | ("PUT", "CREATE") | ("POST", "APPEND") => self.redirect().await,
