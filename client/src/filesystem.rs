@@ -126,6 +126,21 @@ impl FileSystem {
         Ok(ours.iter().any(|socket| theirs.contains(socket)))
     }
 
+    /// Whether every user may read the file: by its mode and those of the folders above it, none of which has an ACL.
+    pub async fn is_public(&self, file: &FsPath) -> Result<bool> {
+        let mut needed = 0o444;
+        for path in std::iter::successors(Some(file.clone()), FsPath::parent) {
+            let allows = |status: FileStatus| {
+                status.mode & needed == needed && !status.has_acl && status.is_dir == (path != *file)
+            };
+            if !self.status(&path).await?.is_some_and(allows) {
+                return Ok(false);
+            }
+            needed = 0o111;
+        }
+        Ok(true)
+    }
+
     async fn namenode_sockets(&self, path: &FsPath) -> Result<Vec<SocketAddr>> {
         let mut sockets = Vec::new();
         for address in self.cluster(path)?.iter().flat_map(Hdfs::namenode_addresses) {

@@ -42,6 +42,7 @@
 //! - [`codec`] and [`sequence`] read and write Hadoop's compressed files and SequenceFiles.
 //! - Apache's encrypted and erasure-coded files, and clusters with Kerberos, are refused by name.
 
+pub mod archive;
 mod binary;
 pub mod blocking;
 pub mod codec;

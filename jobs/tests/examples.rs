@@ -109,7 +109,7 @@ const AS_TEXT: &str = "-inFormat KeyValueTextInputFormat -outKey Text -outFormat
 
 #[test]
 fn join_pairs_every_value_of_a_key_with_every_other() {
-    let files = [("a", "j\t1\nk\t2\nk\t3\n"), ("b", "\u{feff}k\tx\r\nk\ty\r\nl\tz")];
+    let files = [("a", "j\t1\nk\t2\nk\t3\n\n"), ("b", "\u{feff}k\tx\r\nk\ty\r\nl\tz")];
     let join = |operation| {
         let output = first_part(&files, &format!("join {AS_TEXT} -joinOp {operation} @/a @/b @/out"));
         let mut lines: Vec<_> = output.lines().map(|line| line.replace('\t', "")).collect();

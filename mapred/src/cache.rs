@@ -6,9 +6,10 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use tempfile::TempDir;
-use tusk_client::FileStatus;
 use tusk_client::blocking::FileSystem;
+use tusk_client::{FileStatus, archive};
 use tusk_config::{Config, Key};
+use tusk_protocol::yarn::ResourceKind;
 
 use crate::{Error, Result, keys};
 
@@ -75,11 +76,15 @@ pub(crate) fn list(fs: &FileSystem, config: &Config) -> Result<Vec<Cached>> {
 pub(crate) fn copy_here(fs: &FileSystem, cached: &[Cached]) -> Result<TempDir> {
     let folder = TempDir::with_prefix("tusk-").map_err(Error::Scratch)?;
     for Cached { name, file, is_archive } in cached {
+        // An archive's own name says how to unpack it.
+        let inbox = TempDir::new_in(&folder).map_err(Error::Scratch)?;
+        let copy = inbox.path().join(file.path.name());
+        let mut written = create_executable(&copy).map_err(Error::Scratch)?;
+        io::copy(&mut fs.open(&file.path)?, &mut written).map_err(Error::reading(&file.path))?;
         if *is_archive {
-            return Err(Error::Cache { entry: file.path.to_string(), cause: "only a cluster unpacks archives" });
+            archive::unpack_in_place(&copy, &ResourceKind::Archive).map_err(Error::reading(&file.path))?;
         }
-        let mut copy = create_executable(&folder.path().join(name)).map_err(Error::Scratch)?;
-        io::copy(&mut fs.open(&file.path)?, &mut copy).map_err(Error::reading(&file.path))?;
+        fs::rename(copy, folder.path().join(name)).map_err(Error::Scratch)?;
     }
     Ok(folder)
 }

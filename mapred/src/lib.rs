@@ -48,13 +48,14 @@ pub use counters::Counters;
 pub use datum::{Array, Bytes, Datum, Decoder, Entries, Items, Map, Position, Text};
 pub use error::{Error, Result};
 pub use input::{
-    FixedLength, InputFormat, KeyValueLines, Line, Lines, NLines, RecordReader, SequenceInput, Split, list_input,
+    FixedLength, InputFormat, KeyValueLines, Line, Lines, NLines, RecordReader, SequenceAsText, SequenceInput, Split,
+    list_input,
 };
 pub use job::{
     Emitter, HashPartitioner, Input, Job, Mapped, Mapper, Partitioner, Pipeline, Reduced, Reducer, Values, read,
 };
 pub use output::{OutputFormat, RecordWriter, SequenceOutput, TextOutput};
-pub use program::Program;
+pub use program::{Program, Trial};
 pub use submit::node_count;
 pub use task::Task;
 pub use tusk_client::FsPath;

@@ -106,6 +106,9 @@ impl Codec {
 
     /// Appends `data` to `out`, as one whole stream.
     pub fn compress(self, data: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        if self == Self::Deflate {
+            return zlib::compress(data, out);
+        }
         let mut stream = self.writer(out)?;
         stream.write_all(data)?;
         stream.finish().map(drop)

@@ -1,6 +1,8 @@
+use std::cell::RefCell;
 use std::io::{self, BufRead, Read};
 
 use flate2::bufread::ZlibDecoder;
+use flate2::{Compress, Compression, FlushCompress, Status};
 
 /// Reads zlib streams that follow one another. The library's reader stops after the first, in silence.
 pub struct Streams<R>(Option<ZlibDecoder<R>>);
@@ -22,4 +24,19 @@ impl<R: BufRead> Read for Streams<R> {
         }
         Ok(0)
     }
+}
+
+/// Appends `data` as one stream. A SequenceFile may make one for each record, so the compressor's tables are kept.
+pub fn compress(data: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+    thread_local!(static KEPT: RefCell<Compress> = Compress::new(Compression::default(), true).into());
+    KEPT.with_borrow_mut(|compressor| {
+        compressor.reset();
+        loop {
+            out.reserve(data.len() / 2 + 64);
+            let rest = &data[compressor.total_in() as usize..];
+            if compressor.compress_vec(rest, out, FlushCompress::Finish)? == Status::StreamEnd {
+                return Ok(());
+            }
+        }
+    })
 }

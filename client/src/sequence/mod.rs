@@ -27,11 +27,13 @@
 //! ```
 
 mod reader;
+mod text;
 mod writer;
 
 use std::io::{self, BufRead};
 
 pub use reader::Reader;
+pub use text::{TextReader, float_text, put_bytes_text};
 use tusk_protocol::net::malformed;
 use tusk_protocol::writable::{put_bytes, read_vlong};
 pub use writer::{Encoder, Writer};

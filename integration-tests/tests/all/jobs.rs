@@ -278,6 +278,26 @@ fn streaming_ships_its_scripts_retries_a_hung_one_and_shows_why_one_failed() {
 }
 
 #[test]
+fn users_share_a_nodes_copy_of_a_cached_file_only_if_everyone_may_read_it() {
+    let cluster = Cluster::up("");
+    for file in ["/in", "/open/a", "/closed/b"] {
+        cluster.fs().write(&cluster.path(file), b"x").unwrap();
+    }
+    for line in ["-mkdir -p /user/ann /user/bob", "-chmod -R 777 /user", "-chmod 750 /closed"] {
+        cluster.tusk(&format!("dfs {line}")).ok();
+    }
+    cluster.tusk("dfs -setfacl -m user:ann:r-x,user:bob:r-x /closed").ok();
+    let copies = ["ann", "bob"].map(|user| {
+        let line = format!("streaming -files hdfs:///open/a,hdfs:///closed/b -input /in -output /user/{user}/out");
+        let mut job = cluster.command();
+        job.env("HADOOP_USER_NAME", user).args(line.split(' ')).args(["-mapper", "readlink a b", "-reducer", "NONE"]);
+        Outcome::of(&mut job).ok();
+        Vec::from_iter(cluster.tusk(&format!("dfs -cat /user/{user}/out/part-00000")).ok().lines().map(String::from))
+    });
+    assert!(copies[0][0] == copies[1][0] && copies[0][1] != copies[1][1], "{copies:?}");
+}
+
+#[test]
 fn a_job_outlives_its_master() {
     let cluster = Cluster::up("");
     cluster.fs().write(&cluster.path("/in"), b"b\na\n").unwrap();

@@ -115,17 +115,21 @@ impl<D: Blob> Cursor<'_, D> {
     }
 
     fn advance(&mut self) -> Result<()> {
-        let record = self.reader.next_record()?;
-        self.has_record = record.is_some();
-        let Some((key, value)) = record else { return Ok(()) };
-        if key < &self.key[..] {
-            return Err(Error::job(format!(
-                "{} is not sorted by key\nhint: run `sort` on each input first",
-                self.file
-            )));
+        self.has_record = false;
+        while let Some((key, value)) = self.reader.next_record()? {
+            if key >= &self.key[..] {
+                key.clone_into(&mut self.key);
+                value.clone_into(&mut self.value);
+                self.has_record = true;
+                break;
+            }
+            // Blank lines are common at the end of a text file.
+            if !(key.trim_ascii().is_empty() && value.trim_ascii().is_empty()) {
+                let [before, after] = [&self.key[..], key].map(|key| key[..key.len().min(60)].escape_ascii());
+                let problem = format!("{} is not sorted by key: `{after}` follows `{before}`", self.file);
+                return Err(Error::job(problem + "\nhint: run `sort` on each input first"));
+            }
         }
-        key.clone_into(&mut self.key);
-        value.clone_into(&mut self.value);
         Ok(())
     }
 }

@@ -1,8 +1,7 @@
 //! The formats of `-inputformat`.
 
 use tusk_mapred::{
-    Config, Error, FileSystem, FsPath, InputFormat, KeyValueLines, Lines, NLines, Result, SequenceInput, Split, Task,
-    Text,
+    Config, Error, FileSystem, FsPath, InputFormat, KeyValueLines, Lines, NLines, Result, SequenceAsText, Split, Task,
 };
 
 use super::keys;
@@ -54,9 +53,7 @@ impl InputFormat for Input {
             Self::NLines => {
                 NLines.read(task, split, |line| each((Some(line.offset.to_string().as_bytes()), line.bytes)))
             }
-            Self::Sequence => {
-                SequenceInput::<Text, Text>::default().read(task, split, |(key, value)| each((Some(key), value)))
-            }
+            Self::Sequence => SequenceAsText.read(task, split, |(key, value)| each((Some(key), value))),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Binary data.
 
+use tusk_client::sequence::put_bytes_text;
+
 use super::{Datum, Decoder, Position, Text};
 
 /// Hadoop's `BytesWritable`. It is like [`Text`], except that text output shows it in hexadecimal.
@@ -43,9 +45,7 @@ impl Datum for Bytes {
     }
 
     fn write_text(bytes: &[u8], out: &mut Vec<u8>) {
-        let digit = |half: u8| b"0123456789abcdef"[usize::from(half)];
-        let shown = bytes.iter().flat_map(|byte| [b' ', digit(byte >> 4), digit(byte & 15)]);
-        out.extend(shown.skip(1));
+        put_bytes_text(bytes, out);
     }
 
     fn own(bytes: &[u8]) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Floating-point numbers. They sort as in Java: -0.0 before 0.0, and NaN last.
 
-use std::fmt::{Display, LowerExp};
+use tusk_client::sequence::float_text;
 
 use super::{Datum, Decoder, Position, take_array};
 
@@ -40,7 +40,7 @@ macro_rules! floats {
             }
 
             fn write_text(value: $float, out: &mut Vec<u8>) {
-                out.extend_from_slice(as_java_shows(value).as_bytes());
+                out.extend_from_slice(float_text(value).as_bytes());
             }
 
             #[inline]
@@ -57,16 +57,3 @@ macro_rules! floats {
 }
 
 floats!(f32 as i32: "FloatWritable", f64 as i64: "DoubleWritable");
-
-/// Always with a point, and with an exponent outside 0.001 to 10,000,000.
-fn as_java_shows(value: impl Display + LowerExp + Into<f64> + Copy) -> String {
-    let with_point = |digits: &str| if digits.contains('.') { digits.to_owned() } else { format!("{digits}.0") };
-    let magnitude = value.into().abs();
-    if magnitude == 0.0 || (1e-3..1e7).contains(&magnitude) {
-        return with_point(&value.to_string());
-    }
-    match format!("{value:e}").split_once('e') {
-        Some((digits, exponent)) => format!("{}E{exponent}", with_point(digits)),
-        None => value.to_string().replace("inf", "Infinity"),
-    }
-}

@@ -8,6 +8,7 @@ mod listing;
 mod n_lines;
 mod records;
 mod sequence;
+mod sequence_as_text;
 
 use serde::{Deserialize, Serialize};
 use tusk_client::FsPath;
@@ -21,6 +22,7 @@ pub use listing::list_input;
 pub(crate) use listing::{InputFile, list};
 pub use n_lines::NLines;
 pub use sequence::SequenceInput;
+pub use sequence_as_text::SequenceAsText;
 
 use crate::{Datum, Result, Task};
 

@@ -1,6 +1,7 @@
 //! A binary's jobs, and its `main`.
 
 mod arguments;
+mod trial;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -14,6 +15,7 @@ use tusk_config::Config;
 use crate::submit::Console;
 use crate::{Counters, Error, Job, Pipeline, Result, submit, yarn};
 use arguments::Command;
+pub use trial::Trial;
 
 type Definition = Box<dyn Fn(Config) -> Result<Pipeline> + Send + Sync>;
 type Drive = Box<dyn Fn(&Program, Config, &[&str]) -> Result<()> + Send + Sync>;

@@ -44,6 +44,8 @@ pub struct Link {
     pub is_archive: bool,
     /// Whether the file goes when the job ends, so that there is no point in a node keeping it.
     pub is_copy: bool,
+    /// Whether everyone may read it, so that a node needs one copy for all users.
+    pub is_public: bool,
 }
 
 /// A file for NodeManagers to fetch.
@@ -94,7 +96,11 @@ impl Launch {
 
 impl Link {
     fn resource(&self) -> (String, LocalResource) {
-        let visibility = if self.is_copy { Visibility::Application } else { Visibility::Private };
+        let visibility = match (self.is_copy, self.is_public) {
+            (true, _) => Visibility::Application,
+            (false, true) => Visibility::Public,
+            (false, false) => Visibility::Private,
+        };
         let kind = if self.is_archive { ResourceKind::Archive } else { ResourceKind::File };
         (self.name.clone(), LocalResource { kind, ..self.file.resource(visibility) })
     }

@@ -71,10 +71,11 @@ impl Staging {
         let mut links = Vec::new();
         for (index, Cached { name, file, is_archive }) in cached.iter().enumerate() {
             let is_copy = file.path.is_local();
+            let is_public = !is_copy && self.fs.is_public(&file.path).await?;
             // The copy keeps its name, which says how to unpack it.
             let copy = self.copies(job).join(&format!("{index}-{}", file.path.name().replace(':', "_")));
             let file = if is_copy { self.upload(&file.path, &copy).await? } else { file.clone().into() };
-            links.push(Link { name: name.clone(), file, is_archive: *is_archive, is_copy });
+            links.push(Link { name: name.clone(), file, is_archive: *is_archive, is_copy, is_public });
         }
         Ok(links)
     }

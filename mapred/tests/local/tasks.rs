@@ -42,6 +42,20 @@ fn cached_files_are_found_by_their_names() {
 }
 
 #[test]
+fn a_cached_archive_is_unpacked_under_its_name() {
+    let look_up = |_| {
+        read(Lines)
+            .map::<Text, ()>(|_, out| out.emit(&fs::read(out.task().folder().join("lib/_a")).map_err(Error::job)?, ()))
+            .write(TextOutput)
+    };
+    let folder = Folder::with(&[("a", b"x"), ("_a", b"found")]);
+    let mut tar = std::process::Command::new("tar");
+    assert!(tar.current_dir(folder.path("in")).args(["czf", "_all.tgz", "_a"]).status().unwrap().success());
+    let archives = format!("mapreduce.job.cache.archives={}#lib", folder.path("in/_all.tgz"));
+    assert_eq!(folder.run(look_up, &[&archives]), "found\n");
+}
+
+#[test]
 fn a_hung_task_fails_with_the_setting_to_raise() {
     let hang = |_| {
         read(Lines)

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use tusk_client::blocking::Reader;
 use tusk_client::codec::Codec;
-use tusk_client::sequence;
+use tusk_client::sequence::{self, TextReader};
 
-use super::{Command, Entry, Failure, Result, Shell, Words, records};
+use super::{Command, Entry, Failure, Result, Shell, Words};
 use crate::options::{Args, MANY, takes};
 
 /// How much `-head` and `-tail` print.
@@ -43,15 +43,21 @@ fn text(shell: &Shell, words: Words) -> Result {
         let printed = match (file.fill_buf()?, Codec::of_file(entry.path().name())) {
             ([0x1f, 0x8b, ..], _) => print(shell, Codec::Gzip.reader(file)?),
             // Its version is no character, which tells it from text that starts with the same letters.
-            ([b'S', b'E', b'Q', 1..=8, ..], _) => sequence::Reader::new(file)
-                .map_err(Failure::from)
-                .and_then(|file| records::print(file, |line| shell.say(line))),
+            ([b'S', b'E', b'Q', 1..=8, ..], _) => print_records(shell, file),
             ([b'O', b'b', b'j', 1, ..], _) => Err(Failure::Other("it is an Avro file, which tusk cannot print".into())),
             (_, Some(codec)) => print(shell, codec.reader(file)?),
             (_, None) => print(shell, file),
         };
         printed.map_err(|failure| failure.reworded(|cause| format!("`{entry}': {cause}")))
     })
+}
+
+fn print_records(shell: &Shell, file: Reader) -> Result {
+    let mut records = TextReader::new(sequence::Reader::new(file)?)?;
+    while let Some((key, value)) = records.next_record()? {
+        shell.say(format!("{}\t{}", String::from_utf8_lossy(key), String::from_utf8_lossy(value)))?;
+    }
+    Ok(())
 }
 
 pub const HEAD: Command =

@@ -13,7 +13,6 @@ mod item;
 mod list;
 mod permissions;
 mod quota;
-mod records;
 mod reshape;
 mod shell;
 mod space;

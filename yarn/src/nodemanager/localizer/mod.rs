@@ -1,7 +1,5 @@
 //! Fetches the files that containers need, once each, and keeps them in a cache of bounded size.
 
-mod unpack;
-
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
-use tusk_client::{FileStatus, FileSystem};
+use tusk_client::{FileStatus, FileSystem, archive};
 use tusk_config::{Config, ConfigError};
 use tusk_protocol::yarn::{ApplicationId, LocalResource, Visibility};
 
@@ -30,10 +28,10 @@ pub struct Localizer {
     counter: AtomicU64,
 }
 
-/// Users never share a copy, not even of a public file, so nobody gets bytes that they could not have read.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
-    user: String,
+    /// None for a copy that all users share.
+    user: Option<String>,
     application: Option<ApplicationId>,
     resource: LocalResource,
 }
@@ -64,7 +62,8 @@ impl Localizer {
     /// Containers that want the same file share one fetch. If that fails or is dropped, the next of them tries.
     pub async fn lease(&self, grant: &Grant, resource: &LocalResource) -> io::Result<Lease> {
         let application = (resource.visibility == Visibility::Application).then_some(grant.id.attempt.application);
-        let key = Key { user: grant.user.clone(), application, resource: resource.clone() };
+        let is_shared = resource.visibility == Visibility::Public && self.is_public(&grant.user, resource).await;
+        let key = Key { user: (!is_shared).then(|| grant.user.clone()), application, resource: resource.clone() };
         let lease = {
             let mut slots = self.slots.lock();
             let slot = slots.entry(key).or_default();
@@ -102,6 +101,13 @@ impl Localizer {
         drop((slots, evicted));
     }
 
+    /// A container's word is not enough, or it could get a copy of bytes that its user may not read.
+    async fn is_public(&self, user: &str, resource: &LocalResource) -> bool {
+        let Ok(fs) = FileSystem::as_user(&self.config, user) else { return false };
+        let Ok(file) = fs.resolve(&resource.url.to_string()) else { return false };
+        fs.is_public(&file).await.unwrap_or(false)
+    }
+
     async fn fetch(&self, user: &str, resource: &LocalResource) -> io::Result<Fetched> {
         let fs = FileSystem::as_user(&self.config, user).map_err(io::Error::other)?;
         let source = fs.resolve(&resource.url.to_string()).map_err(io::Error::other)?;
@@ -120,7 +126,7 @@ impl Localizer {
         download(&fs, status, &copy.path).await?;
         let kind = resource.kind.clone();
         let finish = move || {
-            unpack::in_place(&copy.path, &kind)?;
+            archive::unpack_in_place(&copy.path, &kind)?;
             copy.len_bytes = folder::seal(&copy.dir)?;
             Ok(copy)
         };

@@ -2,16 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 use regex_lite::Regex;
 use tusk_protocol::yarn::ResourceKind;
 
-use crate::folder;
-
 /// Replaces an archive with a folder of the same name. What its name does not mark as an archive stays as it is.
-pub fn in_place(path: &Path, kind: &ResourceKind) -> io::Result<()> {
+pub fn unpack_in_place(path: &Path, kind: &ResourceKind) -> io::Result<()> {
     let Some(name) = path.file_name().filter(|_| path.is_file()) else { return Ok(()) };
     let has_suffix =
         |suffixes: &[&str]| suffixes.iter().any(|end| name.to_string_lossy().to_lowercase().ends_with(end));
@@ -19,7 +18,7 @@ pub fn in_place(path: &Path, kind: &ResourceKind) -> io::Result<()> {
     let take = || {
         let file = File::open(path)?;
         fs::remove_file(path)?;
-        folder::create(path).map(|()| file)
+        create_folder(path).map(|()| file)
     };
     match kind {
         ResourceKind::File => Ok(()),
@@ -47,10 +46,10 @@ fn unzip(file: File, target: &Path, is_wanted: impl Fn(&str) -> bool) -> io::Res
         }
         let path = target.join(entry.enclosed_name().ok_or_else(|| escapes(name.as_ref()))?);
         if entry.is_dir() {
-            folder::create(&path)?;
+            create_folder(&path)?;
         } else {
-            folder::create(&path.with_file_name(""))?;
-            io::copy(&mut entry, &mut File::create(&path).map_err(folder::at(&path))?)?;
+            create_folder(&path.with_file_name(""))?;
+            io::copy(&mut entry, &mut File::create(&path).map_err(at(&path))?)?;
         }
     }
     Ok(())
@@ -70,6 +69,14 @@ fn untar(input: impl Read, target: &Path) -> io::Result<()> {
         }
     }
     folders.into_iter().rev().try_for_each(unpack)
+}
+
+fn create_folder(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(at(path))
+}
+
+fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
 fn escapes(entry: &Path) -> io::Error {
@@ -113,7 +120,7 @@ mod tests {
     fn unpack(name: &str, content: &[u8], kind: ResourceKind) -> (TempDir, io::Result<()>) {
         let dir = tempfile::tempdir().unwrap();
         fs::write(dir.path().join(name), content).unwrap();
-        let outcome = in_place(&dir.path().join(name), &kind);
+        let outcome = unpack_in_place(&dir.path().join(name), &kind);
         (dir, outcome)
     }
 
