@@ -7,6 +7,7 @@ mod clients;
 mod contract;
 mod dfs;
 mod differential;
+mod guides;
 mod harness;
 mod jobs;
 mod jobs_like_apaches;
