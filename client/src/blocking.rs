@@ -8,9 +8,10 @@ use std::sync::LazyLock;
 
 use tokio::runtime::{Builder, Handle, Runtime};
 
+use crate::traffic::Meter;
 use crate::{
     Access, AclEntry, BlockLocation, ChecksumMode, Config, ContentSummary, CreateOptions, FileChecksum, FileStatus,
-    FsPath, QuotaUsage, Result, Space, StoragePolicy, StorageType,
+    FsPath, Meters, QuotaUsage, Result, Space, StoragePolicy, StorageType,
 };
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
@@ -23,6 +24,7 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 pub struct FileSystem {
     inner: crate::FileSystem,
     runtime: Handle,
+    meters: Option<Meters>,
 }
 
 macro_rules! blocking_methods {
@@ -41,7 +43,12 @@ impl FileSystem {
 
     /// Shares the connections of `inner`, and a multi-threaded runtime that the program already has.
     pub fn on_runtime(inner: crate::FileSystem, runtime: Handle) -> Self {
-        Self { inner, runtime }
+        Self { inner, runtime, meters: None }
+    }
+
+    /// A clone whose open files count what is read and written in `meters`.
+    pub fn metered(&self, meters: &Meters) -> Self {
+        Self { meters: Some(meters.clone()), ..self.clone() }
     }
 
     /// See [`crate::FileSystem::on_behalf_of`].
@@ -113,29 +120,31 @@ impl FileSystem {
     }
 
     pub fn open(&self, path: &FsPath) -> Result<Reader> {
-        Ok(self.reader(self.block_on(self.inner.open(path))?))
+        let reader = self.reader(self.block_on(self.inner.open(path))?);
+        Ok(Reader { meter: Meter::reading(self.meters.as_ref().zip(Some(path))), ..reader })
     }
 
     /// The blocking form of a file that was opened with [`Self::as_async`].
     pub fn reader(&self, inner: crate::Reader) -> Reader {
-        Reader { inner, runtime: self.runtime.clone() }
+        Reader { inner, runtime: self.runtime.clone(), meter: Meter::reading(None) }
     }
 
     /// Creates a file and its missing parents.
     pub fn create(&self, path: &FsPath, options: &CreateOptions) -> Result<Writer> {
-        Ok(Writer { inner: self.block_on(self.inner.create(path, options))?, runtime: self.runtime.clone() })
+        Ok(self.writer(path, self.block_on(self.inner.create(path, options))?))
     }
 
     pub fn append(&self, path: &FsPath) -> Result<Writer> {
-        Ok(Writer { inner: self.block_on(self.inner.append(path))?, runtime: self.runtime.clone() })
+        Ok(self.writer(path, self.block_on(self.inner.append(path))?))
     }
 
     /// Like [`Self::append`], but what is written starts a block of its own.
     pub fn append_in_new_block(&self, path: &FsPath) -> Result<Writer> {
-        Ok(Writer {
-            inner: self.block_on(self.inner.hdfs(path)?.append_to(path, true))?,
-            runtime: self.runtime.clone(),
-        })
+        Ok(self.writer(path, self.block_on(self.inner.hdfs(path)?.append_to(path, true))?))
+    }
+
+    fn writer(&self, path: &FsPath, inner: crate::Writer) -> Writer {
+        Writer { inner, runtime: self.runtime.clone(), meter: Meter::writing(self.meters.as_ref().zip(Some(path))) }
     }
 }
 
@@ -149,6 +158,7 @@ impl From<crate::FileSystem> for FileSystem {
 pub struct Reader {
     inner: crate::Reader,
     runtime: Handle,
+    meter: Meter,
 }
 
 impl Reader {
@@ -189,6 +199,7 @@ impl BufRead for Reader {
     }
 
     fn consume(&mut self, count: usize) {
+        self.meter.bytes += count as u64;
         self.inner.consume(count);
     }
 }
@@ -196,7 +207,9 @@ impl BufRead for Reader {
 impl Read for Reader {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         self.fill_buf()?;
-        Ok(self.inner.take_buffered(out))
+        let len = self.inner.take_buffered(out);
+        self.meter.bytes += len as u64;
+        Ok(len)
     }
 }
 
@@ -218,6 +231,7 @@ impl Seek for Reader {
 pub struct Writer {
     inner: crate::Writer,
     runtime: Handle,
+    meter: Meter,
 }
 
 impl Writer {
@@ -246,6 +260,7 @@ impl Write for Writer {
         if !self.inner.try_write(data)? {
             self.runtime.block_on(self.inner.write(data))?;
         }
+        self.meter.bytes += data.len() as u64;
         Ok(data.len())
     }
 

@@ -50,13 +50,17 @@ mod error;
 mod filesystem;
 mod glob;
 pub mod hdfs;
+pub mod jobs;
 pub mod keys;
 mod local;
+pub mod logs;
 mod mode;
 mod path;
 mod reader;
 pub mod sequence;
+mod shared_folder;
 mod status;
+mod traffic;
 mod writer;
 pub mod yarn;
 
@@ -70,5 +74,6 @@ pub use hdfs::{
 pub use path::FsPath;
 pub use reader::Reader;
 pub use status::{BlockLocation, ContentSummary, FileStatus, Replica, SnapshotUsage, Space};
+pub use traffic::{Meters, Traffic};
 pub use tusk_config::Config;
 pub use writer::{CreateOptions, Writer};

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use tusk_config::{Config, user_name};
 use tusk_protocol::proto::yarn::{
-    GetApplicationReportRequestProto, GetClusterNodesRequestProto, GetNewApplicationRequestProto,
-    KillApplicationRequestProto, NodeStateProto, SubmitApplicationRequestProto,
+    GetApplicationReportRequestProto, GetApplicationsRequestProto, GetClusterNodesRequestProto,
+    GetNewApplicationRequestProto, KillApplicationRequestProto, NodeStateProto, SubmitApplicationRequestProto,
 };
 use tusk_protocol::rpc::{Client, Identity};
 use tusk_protocol::yarn::extension::{RunsBuild, WatchApplication};
@@ -68,6 +68,21 @@ impl Cluster {
     pub async fn report(&self, id: ApplicationId) -> Result<ApplicationReport, Error> {
         let request = GetApplicationReportRequestProto { application_id: Some(id.into()) };
         Ok(required(self.server.call_patiently(&request).await?.application_report, "report")?)
+    }
+
+    /// Like [`report`](Self::report), without waiting for a ResourceManager that is down.
+    pub async fn report_at_once(&self, id: ApplicationId) -> Result<ApplicationReport, Error> {
+        let request = GetApplicationReportRequestProto { application_id: Some(id.into()) };
+        Ok(required(self.server.call(&request).await?.application_report, "report")?)
+    }
+
+    /// The applications of these types, or of all if none is named, oldest first.
+    pub async fn applications(&self, kinds: &[&str]) -> Result<Vec<ApplicationReport>, Error> {
+        let application_types = kinds.iter().map(|kind| kind.to_string()).collect();
+        let request = GetApplicationsRequestProto { application_types, ..GetApplicationsRequestProto::default() };
+        let mut reports: Vec<ApplicationReport> = convert_all(self.server.call(&request).await?.applications)?;
+        reports.sort_by_key(|report| report.id);
+        Ok(reports)
     }
 
     /// The first report that differs from `seen`, or that is final.

@@ -1,0 +1,133 @@
+//! Finished jobs' records, as files.
+//!
+//! ```text
+//! INTERMEDIATE_DIR/USER/job_1700000000000_1234.json         where a master leaves one
+//! DONE_DIR/1700000000000/000001/job_1700000000000_1234.json where the history server keeps it, a thousand to a folder
+//! ```
+//!
+//! A file is two lines of JSON, so that a list of jobs reads only the first: `{"Version1": SUMMARY}`, then the details.
+
+use std::io::ErrorKind;
+
+use serde::{Deserialize, Serialize};
+use tusk_protocol::yarn::ApplicationId;
+
+use super::{Error, JobRecord, Summary, keys};
+use crate::shared_folder::{Upload, folder_of_user, make_shared};
+use crate::{FileStatus, FileSystem, FsPath};
+
+const SUFFIX: &str = ".json";
+const HADOOPS_STAGING_DIR: &str = "/tmp/hadoop-yarn/staging";
+
+#[derive(Serialize, Deserialize)]
+enum Versioned<T> {
+    Version1(T),
+}
+
+#[derive(Clone)]
+pub struct History {
+    fs: FileSystem,
+    intermediate: FsPath,
+    done: FsPath,
+}
+
+impl History {
+    pub fn new(fs: &FileSystem) -> crate::Result<Self> {
+        let staging = fs.config().get_opt(&keys::STAGING_DIR)?.unwrap_or(HADOOPS_STAGING_DIR.into());
+        let folder = |key, name| fs.resolve(&fs.config().get_opt(key)?.unwrap_or(format!("{staging}/history/{name}")));
+        let (intermediate, done) =
+            (folder(&keys::INTERMEDIATE_DIR, "done_intermediate")?, folder(&keys::DONE_DIR, "done")?);
+        Ok(Self { fs: fs.clone(), intermediate, done })
+    }
+
+    /// Makes the folder that masters write to, for users who could not.
+    pub async fn prepare(&self) -> crate::Result<()> {
+        make_shared(&self.fs, &self.intermediate).await
+    }
+
+    /// Leaves a record for the history server. Only the job's user and superusers may read it.
+    pub async fn publish(&self, job: ApplicationId, JobRecord { summary, details }: &JobRecord) -> crate::Result<()> {
+        let lines = [serde_json::to_string(&Versioned::Version1(summary)), serde_json::to_string(details)];
+        let text = lines.map(|line| line.expect("a record is plain data") + "\n").concat();
+        let mut upload = Upload::start(&self.fs, &self.intermediate, self.arrival_path(job, &summary.user)).await?;
+        upload.writer.write(text.as_bytes()).await?;
+        upload.finish().await
+    }
+
+    /// A record that has not been [collected](Self::collect) yet is found only under its `user`.
+    pub async fn read(&self, job: ApplicationId, user: &str) -> Result<Option<JobRecord>, Error> {
+        // In the order in which it moves.
+        for path in [self.arrival_path(job, user), self.done_path(job)] {
+            let bytes = match self.fs.read(&path).await {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                bytes => bytes?,
+            };
+            let (head, rest) = bytes.split_at(memchr::memchr(b'\n', &bytes).unwrap_or(bytes.len()));
+            let Versioned::Version1(summary) = parse(&path, head)?;
+            return Ok(Some(JobRecord { summary, details: parse(&path, rest)? }));
+        }
+        Ok(None)
+    }
+
+    pub async fn read_summary(&self, path: &FsPath) -> Result<Summary, Error> {
+        let (mut reader, mut head) = (self.fs.open(path).await?, Vec::new());
+        reader.expect_end(reader.len().min(1 << 10));
+        loop {
+            let buffer = reader.fill_buf().await?;
+            let len = memchr::memchr(b'\n', buffer).unwrap_or(buffer.len());
+            if len == 0 {
+                return parse(path, &head).map(|Versioned::Version1(summary)| summary);
+            }
+            head.extend_from_slice(&buffer[..len]);
+            reader.consume(len);
+        }
+    }
+
+    /// Moves what masters have left into the done folder.
+    pub async fn collect(&self) -> crate::Result<()> {
+        for (job, file) in self.records_in(&self.intermediate, 1).await? {
+            let path = self.done_path(job);
+            self.fs.mkdirs(&path.parent().expect("it is in the done folder")).await?;
+            self.fs.rename_over(&file.path, &path).await?;
+        }
+        Ok(())
+    }
+
+    /// The records in the done folder.
+    pub async fn collected(&self) -> crate::Result<Vec<(ApplicationId, FileStatus)>> {
+        self.records_in(&self.done, 2).await
+    }
+
+    /// Deletes a collected record, and the folders that held nothing else.
+    pub async fn delete(&self, job: ApplicationId) -> crate::Result<()> {
+        for path in std::iter::successors(Some(self.done_path(job)), FsPath::parent).take(3) {
+            match self.fs.delete(&path, false).await {
+                Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => break,
+                deleted => _ = deleted?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn records_in(&self, root: &FsPath, depth: usize) -> crate::Result<Vec<(ApplicationId, FileStatus)>> {
+        let job_of = |name: &str| ApplicationId::parse_with_prefix(name.strip_suffix(SUFFIX)?, "job").ok();
+        let files = self.fs.glob(&root.join(&"*/".repeat(depth)).join(&format!("job_*{SUFFIX}"))).await?;
+        Ok(files.into_iter().filter_map(|file| Some((job_of(file.path.name())?, file))).collect())
+    }
+
+    fn arrival_path(&self, job: ApplicationId, user: &str) -> FsPath {
+        self.intermediate.join(&folder_of_user(user)).join(&file_name(job))
+    }
+
+    fn done_path(&self, job: ApplicationId) -> FsPath {
+        self.done.join(&format!("{}/{:06}/{}", job.cluster_timestamp, job.number / 1000, file_name(job)))
+    }
+}
+
+fn file_name(job: ApplicationId) -> String {
+    job.with_prefix("job") + SUFFIX
+}
+
+fn parse<'a, T: Deserialize<'a>>(file: &FsPath, json: &'a [u8]) -> Result<T, Error> {
+    serde_json::from_slice(json).map_err(|source| Error::Unreadable { file: file.clone(), source })
+}
