@@ -1,7 +1,6 @@
 //! What can go wrong with a job.
 
 use std::io;
-use std::time::Duration;
 
 use tusk_config::ConfigError;
 
@@ -48,6 +47,8 @@ pub enum Error {
     Fs(#[from] tusk_client::Error),
     #[error(transparent)]
     Yarn(#[from] tusk_client::yarn::Error),
+    #[error(transparent)]
+    Jobs(#[from] tusk_client::jobs::Error),
     #[error("cannot talk to the job master: {0}")]
     Master(#[from] tusk_protocol::rpc::RpcError),
     #[error("this process is meant to be started by YARN: its container lacks {0}")]
@@ -71,10 +72,6 @@ pub enum Error {
     BadPartition { chosen: u32, partitions: u32 },
     #[error("the output of map task {map} cannot be read: {cause}")]
     MapOutputLost { map: u32, cause: String },
-    #[error("the task showed no sign of life for {0:?}\nhint: if it is just slow, raise {key}", key = keys::TASK_TIMEOUT)]
-    Hung(Duration),
-    #[error("the task panicked")]
-    Panicked,
     #[error("{0}")]
     Job(Box<dyn std::error::Error + Send + Sync>),
 

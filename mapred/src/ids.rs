@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+pub(crate) use tusk_client::jobs::TaskKind;
 use tusk_protocol::yarn::ApplicationId;
 
 /// `job_1700000000000_0001`, or `job_local123_0001`.
@@ -36,21 +37,6 @@ impl JobId {
 impl fmt::Display for JobId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "job_{}", self.0)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum TaskKind {
-    Map,
-    Reduce,
-}
-
-impl TaskKind {
-    pub fn letter(self) -> char {
-        match self {
-            Self::Map => 'm',
-            Self::Reduce => 'r',
-        }
     }
 }
 

@@ -79,8 +79,12 @@ tusk_config::keys! {
     pub SORT_FACTOR: u32 = "mapreduce.task.io.sort.factor", default "100";
     /// The most nodes that a reduce task fetches from at once.
     pub PARALLEL_COPIES: u32 = "mapreduce.reduce.shuffle.parallelcopies", default "5";
-    /// The folder that has `USER/.staging`, where a job's files lie while it runs. By default, that of the homes.
-    pub STAGING_DIR: String = "yarn.app.mapreduce.am.staging-dir";
+    /// Whether a map that lags behind the others gets a twin on another node.
+    pub SPECULATE_MAPS: bool = "mapreduce.map.speculative", default "true";
+    /// The same for a reduce.
+    pub SPECULATE_REDUCES: bool = "mapreduce.reduce.speculative", default "true";
+    /// Whether a task that outgrows its container's memory is stopped.
+    pub CHECK_MEMORY: bool = "yarn.nodemanager.pmem-check-enabled", default "true";
 }
 
 pub const DEFAULT_MEMORY_MB: u64 = 1024;
@@ -125,4 +129,9 @@ pub fn reduces(config: &Config) -> Result<u32> {
 pub fn task_memory_mb(config: &Config) -> Result<Option<u64>> {
     let most = config.get(&MAP_MEMORY_MB)?.max(config.get(&REDUCE_MEMORY_MB)?);
     Ok(u64::try_from(most).ok().filter(|&memory_mb| memory_mb > 0))
+}
+
+/// The cores of a container, which runs tasks of both kinds.
+pub fn task_vcores(config: &Config) -> Result<u64> {
+    Ok(config.get(&MAP_VCORES)?.max(config.get(&REDUCE_VCORES)?).max(1).into())
 }

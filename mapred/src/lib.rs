@@ -57,7 +57,7 @@ pub use job::{
 pub use output::{OutputFormat, RecordWriter, SequenceOutput, TextOutput};
 pub use program::{Program, Trial};
 pub use submit::node_count;
-pub use task::Task;
+pub use task::{Task, task_variables};
 pub use tusk_client::FsPath;
 pub use tusk_client::blocking::FileSystem;
 pub use tusk_client::codec::Codec;

@@ -1,7 +1,16 @@
-//! How far a task has come, in bytes, and whether it still moves: its own thread counts, and another reports.
+//! How far a task has come, where it is and whether it still moves: its own thread tells, and another reports.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use tusk_client::FsPath;
+
+use crate::Counters;
+use crate::task::Pulse;
+
+/// Hadoop's limit too.
+const MAX_STATUS_BYTES: usize = 512;
 
 #[derive(Clone, Default)]
 pub(crate) struct Progress(Arc<State>);
@@ -12,6 +21,13 @@ struct State {
     expected: AtomicU64,
     has_stirred: AtomicBool,
     is_excused: AtomicBool,
+    /// Where the last input record starts in `file`.
+    offset: AtomicU64,
+    file: Mutex<Option<FsPath>>,
+    status: Mutex<String>,
+    /// A copy of the task's own, so that counting takes no lock.
+    counters: Mutex<Counters>,
+    are_counters_fresh: AtomicBool,
 }
 
 impl Progress {
@@ -47,8 +63,45 @@ impl Progress {
         self.0.done.load(Relaxed)
     }
 
-    /// From 0 to just below 1: only success makes a task complete.
-    pub fn fraction(&self) -> f32 {
-        (self.done_bytes() as f32 / self.0.expected.load(Relaxed).max(1) as f32).min(0.99)
+    pub fn enter(&self, file: &FsPath, offset: u64) {
+        *self.0.file.lock() = Some(file.clone());
+        self.reach(offset);
+    }
+
+    #[inline]
+    pub fn reach(&self, offset: u64) {
+        self.0.offset.store(offset, Relaxed);
+    }
+
+    /// A line to add to a message, or nothing if the task has opened no input.
+    pub fn whereabouts(&self) -> String {
+        let offset = self.0.offset.load(Relaxed);
+        self.0.file.lock().as_ref().map(|file| format!("\n\tat byte {offset} of {file}")).unwrap_or_default()
+    }
+
+    pub fn set_status(&self, status: &str) {
+        status[..status.floor_char_boundary(MAX_STATUS_BYTES)].clone_into(&mut self.0.status.lock());
+        self.stir();
+    }
+
+    /// Copies them once for each [`pulse`](Self::pulse).
+    #[inline]
+    pub fn offer_counters(&self, counters: &Counters) {
+        if !self.0.are_counters_fresh.load(Relaxed) {
+            self.0.are_counters_fresh.store(true, Relaxed);
+            self.set_counters(counters.clone());
+        }
+    }
+
+    pub fn set_counters(&self, counters: Counters) {
+        *self.0.counters.lock() = counters;
+    }
+
+    pub fn pulse(&self) -> Pulse {
+        self.0.are_counters_fresh.store(false, Relaxed);
+        let input_bytes = self.0.expected.load(Relaxed);
+        // Only success makes a task complete.
+        let fraction = (self.done_bytes() as f32 / input_bytes.max(1) as f32).min(0.99);
+        Pulse { fraction, input_bytes, status: self.0.status.lock().clone(), counters: self.0.counters.lock().clone() }
     }
 }

@@ -18,8 +18,8 @@ impl Stderr {
         if let Some((group, name, amount)) = parse_counter(line) {
             return task.count(group, name, amount);
         }
-        if line.starts_with(b"reporter:status:") {
-            task.keep_alive();
+        if let Some(status) = line.strip_prefix(b"reporter:status:") {
+            task.set_status(String::from_utf8_lossy(status).trim());
         }
         let line = [line, b"\n"].concat();
         // This is the container's log, or in local mode the terminal. Neither is worth failing for.

@@ -161,14 +161,9 @@ fn key_fields(config: &Config, side: Side) -> Result<usize> {
 
 /// Those of `mapreduce.map.env` or `mapreduce.reduce.env`, then those of `-cmdenv`.
 fn own_variables(config: &Config, side: &str) -> Result<Vec<(String, String)>> {
-    let list = config.lookup(&format!("mapreduce.{side}.env"))?.unwrap_or_default();
-    let pairs = list.split(',').filter_map(|pair| pair.trim().split_once('='));
-    let mut variables: Vec<_> = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    for prefix in [&format!("mapreduce.{side}.env."), keys::ENVIRONMENT] {
-        let settings = config.iter().filter_map(|(key, value)| Some((key.strip_prefix(prefix)?, value)));
-        variables.extend(settings.map(|(name, value)| (name.to_owned(), value.to_owned())));
-    }
-    Ok(variables)
+    let own = config.iter().filter_map(|(key, value)| Some((key.strip_prefix(keys::ENVIRONMENT)?, value)));
+    let own = own.map(|(name, value)| (name.to_owned(), value.to_owned()));
+    Ok(tusk_mapred::task_variables(config, side)?.into_iter().chain(own).collect())
 }
 
 /// As in Hadoop, no shell is involved: white space parts words, quotes keep one together, and nothing else is special.

@@ -39,6 +39,7 @@ impl InputFormat for FixedLength {
         };
         let mut carried = Vec::new();
         for offset in (start..end).step_by(len) {
+            task.reach(offset);
             if let Some(record) = input.fill_buf().map_err(Error::reading(file))?.get(..len) {
                 each(record).map_err(Error::in_record(file, offset))?;
                 input.consume(len);

@@ -54,17 +54,24 @@ impl InputFormat for Lines {
         }
         let (file, path, records) = (&split.file, split.file.path(), Records::of(task.config())?);
         let end = if split.is_whole_file() { u64::MAX } else { split.end };
+        let mut traced = |line: Line<'_>| {
+            task.reach(line.offset);
+            each(line)
+        };
         let outcome = if Codec::of_file(path) == Some(Codec::Bzip2) && !split.is_whole_file() {
             let mut blocks = Bzip2Blocks::new(task.open(split)?, split.start..split.end);
             // The next split cannot see back into this one's blocks, so a delimiter belongs to where it starts.
             let own_bytes = blocks.own_bytes();
             let end = || own_bytes.get().saturating_add(split.start + records.reach_bytes());
-            records.read(&mut blocks, split, split.start, &end, &mut each)
+            records.read(&mut blocks, split, split.start, &end, &mut traced)
         } else if records.are_plain_lines() {
-            read_lines(&mut open(task, split)?, split.start, end, |offset, bytes| each(Line { bytes, offset, path }))
+            read_lines(&mut open(task, split)?, split.start, end, |offset, bytes| {
+                task.reach(offset);
+                each(Line { bytes, offset, path })
+            })
         } else {
             let start = split.start.saturating_sub(records.reach_bytes());
-            records.read(&mut open(task, &Split { start, ..split.clone() })?, split, start, &|| end, &mut each)
+            records.read(&mut open(task, &Split { start, ..split.clone() })?, split, start, &|| end, &mut traced)
         };
         outcome.map_err(|fault| fault.in_file(file))
     }

@@ -33,6 +33,7 @@ impl<K: Datum, V: Datum> InputFormat for SequenceInput<K, V> {
         let mut reader = Self::reader(task, split)?;
         loop {
             let offset = reader.records.as_ref().map_or(0, Reader::position);
+            task.reach(offset);
             let Some(record) = reader.next_record()? else { return Ok(()) };
             each(record).map_err(Error::in_record(&split.file, offset))?;
         }

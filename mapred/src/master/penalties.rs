@@ -35,8 +35,4 @@ impl Penalties {
     pub fn is_resting(&self, node: Option<usize>) -> bool {
         node.is_some_and(|node| self.resting_until.contains_key(&node))
     }
-
-    pub fn deadline(&self) -> Option<Instant> {
-        self.resting_until.values().min().copied()
-    }
 }

@@ -74,6 +74,10 @@ impl Committer {
         self.work.join(&format!("{}.{}", job.attempt_name(attempt), name.replace('/', "%")))
     }
 
+    pub fn work_folder(&self) -> &FsPath {
+        &self.work
+    }
+
     pub async fn prepare(&self, fs: &FileSystem) -> Result<()> {
         Ok(fs.mkdirs(&self.assembled()).await?)
     }

@@ -29,6 +29,7 @@ pub fn plan(nodes: Vec<Node>, homes: &[usize], reduces: u32) -> Plan {
             reduces,
             committer,
             limits,
+            supervision: Supervision::new(&Config::new(), 1024).unwrap(),
             boundaries: Vec::new(),
         },
         nodes,

@@ -2,6 +2,7 @@
 
 mod grouping;
 mod splitting;
+mod supervision;
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -9,7 +10,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tusk_client::blocking::FileSystem;
 use tusk_client::codec::Codec;
+pub use tusk_client::jobs::Locality;
 use tusk_config::Config;
+
+pub use supervision::Supervision;
 
 use crate::ids::JobId;
 use crate::input::InputFile;
@@ -44,6 +48,7 @@ pub struct JobSpec {
     pub reduces: u32,
     pub committer: Committer,
     pub limits: Limits,
+    pub supervision: Supervision,
     /// In a totally ordered job, the least encoded key of each partition but the first.
     pub boundaries: Vec<Vec<u8>>,
 }
@@ -92,14 +97,6 @@ pub struct Piece {
     pub replicas: Vec<Place>,
 }
 
-/// How near a map runs to its input, nearest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Locality {
-    Node,
-    Rack,
-    Remote,
-}
-
 impl Plan {
     pub fn new(
         mut job: JobSpec,
@@ -131,6 +128,11 @@ impl Plan {
 
     pub fn node_of(&self, host: &str) -> Option<usize> {
         self.nodes.iter().position(|node| node.place.host == host)
+    }
+
+    /// Empty for a node that joined after the job was planned.
+    pub fn rack_of(&self, host: &str) -> String {
+        self.node_of(host).map(|node| self.nodes[node].place.rack.clone()).unwrap_or_default()
     }
 
     /// The best node for the master, which runs a map itself.

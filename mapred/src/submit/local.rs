@@ -43,7 +43,7 @@ pub fn run(request: Request) -> Result<(JobId, Counters)> {
             Ok(())
         };
         let (verdict, ..) = tokio::try_join!(follow, conclude, try_join_all((0..slots).map(WorkerId).map(work)))?;
-        verdict.map_err(|cause| Error::Failed { job: job.to_string(), cause })
+        verdict.map_err(|defeat| defeat.of(&job))
     };
     runner.fs.block_on(async {
         let outcome = tokio::select! {

@@ -16,8 +16,8 @@ use crate::cache::{self, Cached};
 use crate::ids::{AttemptId, JobId, TaskId};
 use crate::input::{self, InputFile};
 use crate::output::Committer;
-use crate::plan::{JobSpec, Limits, MapPlan, Node, Plan};
-use crate::{Counters, Error, Pipeline, Program, Result, Task, keys, yarn};
+use crate::plan::{JobSpec, Limits, MapPlan, Node, Plan, Supervision};
+use crate::{Counters, Error, Pipeline, Program, Result, Task, keys, task, yarn};
 
 /// A job that has passed its checks.
 pub struct Request<'a> {
@@ -38,6 +38,8 @@ pub fn submit(program: &Program, name: &str, config: Config, inputs: &[&str], ou
     format.start(&config).and(format.file_codec(&config))?;
     let fs = FileSystem::new(&config)?;
     let is_local = is_local(&config, &fs)?;
+    // Streaming gives its commands the variables itself.
+    task::check_variables(&config, is_local && program.built_in_prefix().is_none())?;
     pipeline.map.check_inputs(inputs.len())?;
     let files = fs.block_on(input::list(fs.as_async(), &config, inputs))?;
     files.iter().try_for_each(|file| pipeline.map.of(file.input).check(&file.path))?;
@@ -84,6 +86,7 @@ impl Request<'_> {
             reduces: keys::reduces(&self.config)?,
             committer: Committer::new(self.output.clone(), &id, &self.config)?,
             limits: Limits::new(&self.config, memory_mb)?,
+            supervision: Supervision::new(&self.config, memory_mb)?,
             boundaries: Vec::new(),
             id,
         };

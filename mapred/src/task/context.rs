@@ -75,7 +75,21 @@ impl Task {
     /// Adds to a counter of the job's own. Only the attempt that succeeds counts.
     pub fn count(&self, group: &str, name: &str, amount: u64) {
         self.keep_alive();
-        self.counters.borrow_mut().add((group, name), amount);
+        let mut counters = self.counters.borrow_mut();
+        counters.add((group, name), amount);
+        self.progress.offer_counters(&counters);
+    }
+
+    /// Says what the task is doing, in a line that `tusk job -status` and the history show.
+    pub fn set_status(&self, status: &str) {
+        self.progress.set_status(status);
+    }
+
+    /// For an [`InputFormat`](crate::InputFormat): says where in the open file the next record starts, so that a panic
+    /// or a hang can be traced to it.
+    #[inline]
+    pub fn reach(&self, offset: u64) {
+        self.progress.reach(offset);
     }
 
     /// Writes a record to a named output, as Hadoop's `MultipleOutputs` does. Each task that uses the name `rejects`
@@ -104,6 +118,7 @@ impl Task {
     /// is consumed from it is the task's progress.
     pub fn open(&self, split: &Split) -> Result<impl BufRead + Seek + use<'_>> {
         let mut reader = self.fs.open(&split.file)?;
+        self.progress.enter(&split.file, split.start);
         reader.expect_end(split.end);
         reader.seek(SeekFrom::Start(split.start)).map_err(Error::reading(&split.file))?;
         Ok(Counted { reader, progress: &self.progress })

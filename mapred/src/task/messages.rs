@@ -9,8 +9,29 @@ use crate::{Counters, Split};
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     Idle,
-    Running { attempt: AttemptId, fraction: f32 },
-    Ended { attempt: AttemptId, result: Result<Success, Failure> },
+    Running {
+        attempt: AttemptId,
+        pulse: Pulse,
+    },
+    Ended {
+        attempt: AttemptId,
+        pulse: Pulse,
+        result: Result<Success, Failure>,
+    },
+    /// Its attempt has failed in a way that only the end of the process puts right.
+    Leaving {
+        cause: String,
+    },
+}
+
+/// How an attempt is doing.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Pulse {
+    /// The share of `input_bytes` that it has been through.
+    pub fraction: f32,
+    pub input_bytes: u64,
+    pub status: String,
+    pub counters: Counters,
 }
 
 /// From the master.
@@ -54,7 +75,6 @@ pub struct Success {
     pub product: Product,
     /// The files of its named outputs, by their paths in the output folder.
     pub named_files: Vec<String>,
-    pub counters: Counters,
 }
 
 #[derive(Serialize, Deserialize)]

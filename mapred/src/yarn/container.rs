@@ -2,20 +2,23 @@
 
 use std::path::PathBuf;
 
+use tusk_client::jobs::Site;
 use tusk_client::yarn::container_credentials;
-use tusk_config::Config;
 use tusk_config::keys::CLIENT_SOURCE_ADDRESS;
+use tusk_config::{Config, HostPort};
 use tusk_protocol::shuffle::{self, Key};
 use tusk_protocol::token::Credentials;
 use tusk_protocol::yarn::{ContainerId, env};
 
 use super::launch::SECRET_ALIAS;
-use crate::plan::JobSpec;
+use crate::plan::{JobSpec, Plan};
 use crate::{Error, Result};
 
 pub struct ThisContainer {
     pub id: ContainerId,
     pub host: String,
+    pub port: u16,
+    pub http_port: u16,
     pub shuffle_port: u16,
     pub credentials: Credentials,
     pub secret: Key,
@@ -31,12 +34,19 @@ impl ThisContainer {
         Ok(Self {
             id: variable(env::CONTAINER_ID, |id| id.parse().ok())?,
             host: variable(env::NODE_HOST, |host| Some(host.to_owned()))?,
+            port: variable(env::NODE_PORT, |port| port.parse().ok())?,
+            http_port: variable(env::NODE_HTTP_PORT, |port| port.parse().ok())?,
             shuffle_port: variable(shuffle::PORT_VARIABLE, shuffle::port_from_variable)?,
             secret: Key(credentials.secret(SECRET_ALIAS).ok_or(Error::BadContainer("the job's secret"))?.clone()),
             credentials,
             local_dirs: variable(env::LOCAL_DIRS, folders)?,
             log_dir: variable(env::LOG_DIRS, folders)?.swap_remove(0),
         })
+    }
+
+    pub fn site(&self, plan: &Plan) -> Site {
+        let (host, http_address) = (self.host.clone(), HostPort::new(&self.host, self.http_port).to_string());
+        Site { container: self.id.to_string(), rack: plan.rack_of(&host), host, port: self.port, http_address }
     }
 
     /// The job's configuration, as it applies on this node.

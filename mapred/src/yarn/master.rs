@@ -8,16 +8,19 @@ use tokio::net::TcpListener;
 use tokio::sync::Notify;
 use tokio::time::timeout;
 use tusk_client::FileSystem;
+use tusk_client::jobs::{History, MasterRun};
 use tusk_client::yarn::Master;
 use tusk_config::HostPort;
 use tusk_protocol::yarn::{FinalStatus, token_kind};
 
+use super::chronicle::Chronicle;
 use super::container::ThisContainer;
 use super::fleet::Fleet;
 use super::rpc::MasterServer;
 use super::staging::JobFile;
-use crate::master::Coordinator;
+use crate::master::{Coordinator, Defeat};
 use crate::output::Legacy;
+use crate::submit::Console;
 use crate::{Counters, Error, Result};
 
 /// How long a finished master waits for a submitter that has not collected the verdict, and may be gone.
@@ -28,7 +31,7 @@ const ATTEMPT_NUMBERS_PER_MASTER: u32 = 1000;
 
 pub async fn run_master() -> Result<()> {
     let container = ThisContainer::read()?;
-    let JobFile { path: job_file, copies, launch, mut plan } = JobFile::read_localized()?;
+    let JobFile { staged, summary, launch, mut plan, .. } = JobFile::read_localized()?;
     let config = container.config(&plan.job);
     let fs = FileSystem::new(&config)?;
     let generation = container.id.attempt.number;
@@ -40,11 +43,12 @@ pub async fn run_master() -> Result<()> {
     }
     let listener = TcpListener::bind((container.host.as_str(), 0)).await.map_err(Error::cannot("listen"))?;
     let address = HostPort::new(&container.host, listener.local_addr().map_err(Error::cannot("listen"))?.port());
-    let server = Arc::new(MasterServer { coordinator: Coordinator::new(plan), goodbye: Notify::new() });
+    let chronicle = Chronicle::new(summary, MasterRun { number: generation, site: container.site(&plan) });
+    let server = Arc::new(MasterServer { coordinator: Coordinator::new(plan), chronicle, goodbye: Notify::new() });
 
     let run = async {
         let coordinator = &server.coordinator;
-        let mut fleet = Fleet::new(coordinator, &launch, &container, &address);
+        let mut fleet = Fleet::new(coordinator, &server.chronicle, &launch, &container, &address);
         let token =
             container.credentials.token_of_kind(token_kind::MASTER).ok_or(Error::BadContainer("a master's token"))?;
         let mut master = Master::register(&config, token.clone(), Some(address.clone())).await?;
@@ -57,19 +61,29 @@ pub async fn run_master() -> Result<()> {
                 Err(error) = fleet.run(&mut master) => return Err(error),
             },
         };
+        // This ends the resident worker, whose attempt may still be writing.
+        drop(fleet);
         if verdict.is_err() && committer.is_replaced(&fs).await {
             return Err(Error::Replaced);
         }
         let (status, diagnostics) = match &verdict {
             Ok(_) => (FinalStatus::Succeeded, String::new()),
-            Err(cause) => (FinalStatus::Failed, cause.clone()),
+            Err(Defeat::Failed(cause)) => (FinalStatus::Failed, cause.clone()),
+            Err(Defeat::Killed) => (FinalStatus::Killed, String::new()),
         };
         coordinator.announce(verdict);
-        let _ = timeout(LINGER, server.goodbye.notified()).await;
+        if status != FinalStatus::Killed {
+            let _ = timeout(LINGER, server.goodbye.notified()).await;
+        }
         // Until now, another master might have needed these. What stays behind is no reason to fail.
-        let staged = [Some(&job_file), copies.as_ref()].into_iter().flatten().map(|path| fs.delete(path, true));
-        tokio::join!(committer.clean_up(&fs), join_all(staged));
-        Ok(master.finish(status, &diagnostics).await?)
+        tokio::join!(committer.clean_up(&fs), join_all(staged.iter().map(|path| fs.delete(path, true))));
+        master.finish(status, &diagnostics).await?;
+        // Last, so that nobody waits for it.
+        let record = server.chronicle.record(coordinator)?;
+        if let Err(error) = History::new(&fs)?.publish(container.id.attempt.application, &record).await {
+            Console::StandardError.log(format_args!("Could not write the job's history: {error}"));
+        }
+        Ok(())
     };
     tokio::select! {
         outcome = run => outcome,

@@ -4,6 +4,7 @@
 //! workers: one beside itself, so that its container's core is not wasted and a small job needs no other, and more in
 //! containers of their own. Each worker runs attempts until none is left for it.
 
+mod chronicle;
 mod container;
 mod fleet;
 mod launch;

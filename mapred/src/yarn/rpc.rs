@@ -1,6 +1,7 @@
 //! The calls that workers and the submitter make to the master.
 //!
 //! Both ends are the same binary, so a call is JSON inside Hadoop's RPC. Only bearers of the job's secret get in.
+//! The calls of `tusk job`, which is another binary, are those of [`tusk_client::jobs::master`].
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -9,19 +10,18 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
+use tusk_client::jobs::master::{self, GetRecord, Kill, PROTOCOL, RecordReply};
 use tusk_config::HostPort;
-use tusk_protocol::rpc::{Auth, Call, Caller, Client, Identity, Router, RpcError};
+use tusk_protocol::rpc::{Auth, Call, Caller, Client, Router, RpcError};
 use tusk_protocol::shuffle::Key;
-use tusk_protocol::token::Token;
 use tusk_protocol::{RemoteError, class};
 
+use super::chronicle::Chronicle;
 use crate::ids::WorkerId;
-use crate::master::{Coordinator, News, Shown};
+use crate::master::{Coordinator, Event, News, Shown};
 use crate::plan::JobSpec;
 use crate::task::{Reply, Report};
 use crate::{Error, Result};
-
-const PROTOCOL: &str = "tusk.JobMaster";
 
 #[derive(Serialize, Deserialize)]
 enum Request {
@@ -52,15 +52,11 @@ impl Envelope {
     }
 }
 
-fn token(secret: &Key) -> Token {
-    Token::issue("tusk.job", "job", &secret.0)
-}
-
 pub struct MasterClient(Client);
 
 impl MasterClient {
     pub fn new(address: HostPort, secret: &Key) -> Self {
-        Self(Client::new(address, PROTOCOL, Identity::Token(token(secret))))
+        Self(master::connect(address, &secret.0))
     }
 
     pub async fn job(&self) -> Result<JobSpec> {
@@ -87,14 +83,16 @@ impl MasterClient {
 
 pub struct MasterServer {
     pub coordinator: Coordinator,
+    pub chronicle: Chronicle,
     pub goodbye: Notify,
 }
 
 impl MasterServer {
     pub async fn serve(self: Arc<Self>, listener: TcpListener, secret: &Key) -> Result<Infallible> {
-        let password = token(secret).password;
+        let password = master::token(&secret.0).password;
         let auth = Auth::token(move |_| Some(password.to_vec()));
-        let service = Router::new(self).protocol(PROTOCOL, auth).route(Self::answer).build();
+        let router = Router::new(self).protocol(PROTOCOL, auth);
+        let service = router.route(Self::answer).route(Self::record).route(Self::kill).build();
         loop {
             let (stream, peer) = listener.accept().await.map_err(Error::cannot("accept a connection"))?;
             let service = service.clone();
@@ -104,6 +102,16 @@ impl MasterServer {
                 }
             });
         }
+    }
+
+    async fn record(self: Arc<Self>, _: Caller, _: GetRecord) -> Result<RecordReply, RemoteError> {
+        let record = self.chronicle.record(&self.coordinator).map_err(|it| RemoteError::new(class::RPC_SERVER, it))?;
+        Ok(RecordReply { json: Envelope::of(&record).json })
+    }
+
+    async fn kill(self: Arc<Self>, _: Caller, _: Kill) -> Result<(), RemoteError> {
+        self.coordinator.handle(Event::Killed);
+        Ok(())
     }
 
     async fn answer(self: Arc<Self>, _: Caller, request: Envelope) -> Result<Envelope, RemoteError> {

@@ -5,23 +5,26 @@ use std::io::Read;
 use std::{env, fs, io};
 
 use crc_fast::CrcAlgorithm;
+use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
+use tusk_client::jobs::{Summary, master};
 use tusk_client::{CreateOptions, FileSystem, FsPath, Writer};
-use tusk_config::Config;
 
 use super::launch::{Launch, Link, StagedFile};
 use crate::cache::Cached;
 use crate::ids::JobId;
 use crate::plan::Plan;
-use crate::{Error, Result, keys};
+use crate::{Error, Result};
 
 /// All that a master is told.
 #[derive(Serialize, Deserialize)]
 pub struct JobFile {
-    /// Where it is staged, for the master to delete it.
-    pub path: FsPath,
-    /// The folder of its local cached files, if it has any, which the master deletes last.
-    pub copies: Option<FsPath>,
+    /// `tusk job` reads this and the next two, and nothing else.
+    pub secret: Vec<u8>,
+    /// This file, and the folder of the job's local cached files if it has any. The master deletes them last.
+    pub staged: Vec<FsPath>,
+    pub work_folder: FsPath,
+    pub summary: Summary,
     pub launch: Launch,
     pub plan: Plan,
 }
@@ -49,16 +52,22 @@ pub struct Staging {
 }
 
 impl Staging {
-    pub fn new(fs: &FileSystem, config: &Config) -> Result<Self> {
-        let home = match config.get_opt(&keys::STAGING_DIR)? {
-            Some(folder) => fs.resolve(&folder)?.join(fs.user()),
-            None => fs.home(&fs.resolve("/")?),
-        };
-        Ok(Self { fs: fs.clone(), folder: home.join(".staging") })
+    pub fn new(fs: &FileSystem) -> Result<Self> {
+        Ok(Self { fs: fs.clone(), folder: master::staging_folder(fs, fs.user())? })
     }
 
     pub fn job_file(&self, job: &JobId) -> FsPath {
-        self.folder.join(&format!("{job}.json"))
+        master::job_file(&self.folder, &job.to_string())
+    }
+
+    /// Removes all that was staged for a job alone. What stays behind is no reason to fail.
+    pub async fn clean_up(&self, job: &JobId) {
+        let (paths, fs) = ([self.job_file(job), self.copies(job), self.partial_binary(job)], &self.fs);
+        join_all(paths.iter().map(|path| fs.delete(path, true))).await;
+    }
+
+    fn partial_binary(&self, job: &JobId) -> FsPath {
+        self.folder.join(&format!("{job}.binary"))
     }
 
     /// Where a job's local cached files are copied.
@@ -92,19 +101,20 @@ impl Staging {
 
     pub async fn write(&self, file: &JobFile) -> Result<StagedFile> {
         let json = serde_json::to_vec(&Versioned::Version1(file)).expect("a job file is plain data");
-        self.write_private(&file.path, &json).await?;
-        self.staged(&file.path).await
+        let path = self.job_file(&file.plan.job.id);
+        self.write_private(&path, &json).await?;
+        self.staged(&path).await
     }
 
     /// Stages this process's binary under a name made of its content, unless an earlier job has.
-    pub async fn upload_binary(&self) -> Result<StagedFile> {
+    pub async fn upload_binary(&self, job: &JobId) -> Result<StagedFile> {
         let binary = env::current_exe().and_then(fs::read).map_err(Error::cannot("read the job's own binary"))?;
         let name = format!("binary-{}-{:016x}", binary.len(), crc_fast::checksum(CrcAlgorithm::Crc64Nvme, &binary));
         let path = self.folder.join(&name);
         if let Some(status) = self.fs.status(&path).await? {
             return Ok(status.into());
         }
-        let partial = self.folder.join(&format!("{name}.{}", tusk_protocol::random_uuid()));
+        let partial = self.partial_binary(job);
         self.write_private(&partial, &binary).await?;
         // This fails if another submitter was quicker, whose copy is as good.
         if self.fs.rename(&partial, &path).await.is_err() {

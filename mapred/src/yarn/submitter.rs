@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 use tusk_client::FileSystem;
+use tusk_client::jobs::{self, APPLICATION_TYPE, Jobs, Sensitive, Summary};
 use tusk_client::yarn::Cluster;
 use tusk_config::{Config, user_name};
 use tusk_protocol::shuffle::Key;
@@ -11,6 +12,7 @@ use tusk_protocol::yarn::{
     ApplicationId, ApplicationReport, ApplicationState, FinalStatus, NodeReport, Resource, Submission, Visibility,
 };
 
+use super::chronicle::now_ms;
 use super::launch::Launch;
 use super::rpc::MasterClient;
 use super::staging::{JobFile, Staging};
@@ -20,9 +22,6 @@ use crate::plan::{Node, Place};
 use crate::submit::{Console, Request, interrupted};
 use crate::{Counters, Error, Result, keys};
 
-/// Not `MAPREDUCE`, or Apache's `mapred job` would make calls that our master does not serve.
-const APPLICATION_TYPE: &str = "TUSK";
-
 const LEAST_MEMORY_MB: u64 = 128;
 
 /// After this long without a master, the user is told what the job waits for.
@@ -31,41 +30,67 @@ const QUIET_WAIT: Duration = Duration::from_secs(3);
 /// `built_in` is the prefix of the arguments of a program that is part of tusk's own binary.
 pub fn submit(request: &Request, built_in: Option<&[String]>) -> Result<(JobId, Counters)> {
     let config = &request.config;
-    let cluster = Cluster::new(config)?;
+    if config.is_set(&jobs::keys::SENSITIVE_KEYS) {
+        Sensitive::new(config)?;
+    }
+    let jobs = Jobs::new(request.fs.as_async())?;
+    let cluster = jobs.cluster.clone();
     let inquire = async { tokio::try_join!(cluster.nodes(), cluster.runs_this_build(), cluster.new_application()) };
     let (reports, runs_this_build, application) = request.fs.block_on(inquire)?;
     let size = container_size(config, &reports)?;
     let plan = request.plan(JobId::on_cluster(application), nodes(&reports, size)?, size.memory_mb)?;
 
     let fs = request.fs.as_async();
-    let staging = Staging::new(fs, config)?;
+    let staging = Staging::new(fs)?;
     let (job, committer) = (plan.job.id.clone(), plan.job.committer.clone());
-    let job_file = staging.job_file(&job);
+    let summary = Summary {
+        id: job.to_string(),
+        name: config.get_opt(&keys::JOB_NAME)?.unwrap_or_else(|| plan.job.name.clone()),
+        user: user_name(),
+        queue: config.get(&keys::QUEUE)?,
+        submitted_ms: now_ms(),
+        ..Summary::default()
+    };
     let copies = request.cached.iter().any(|cached| cached.file.path.is_local()).then(|| staging.copies(&job));
     let submitter =
         Submitter { cluster, application, job: job.clone(), secret: Key::random(), console: request.console };
-    let run = async {
-        let binary = if built_in.is_some() && runs_this_build { None } else { Some(staging.upload_binary().await?) };
+    let submit = async {
+        let binary =
+            if built_in.is_some() && runs_this_build { None } else { Some(staging.upload_binary(&job).await?) };
         let (prefix, user) = (built_in.unwrap_or_default().to_vec(), user_name());
         let cached = staging.share(&job, &request.cached).await?;
         let launch = Launch { binary, cached, prefix, user, memory_mb: size.memory_mb, vcores: size.vcores };
-        let file = JobFile { path: job_file.clone(), copies: copies.clone(), launch, plan };
-        submitter.submit(config, fs, &staging, file).await?;
-        submitter.follow().await
+        let staged = [staging.job_file(&job)].into_iter().chain(copies).collect();
+        let (secret, work_folder) = (submitter.secret.0.to_vec(), committer.work_folder().clone());
+        submitter.submit(config, fs, &staging, JobFile { secret, staged, work_folder, summary, launch, plan }).await
+    };
+    let killed = || Err(Error::Killed { job: job.to_string() });
+    let run = async {
+        let mut interrupt = std::pin::pin!(interrupted());
+        tokio::select! {
+            biased;
+            () = &mut interrupt => return killed(),
+            submitted = submit => submitted?,
+        }
+        // The job is followed to its end even so, since it may be committing.
+        let kill = async {
+            interrupt.await;
+            request.console.log("Killing the job. Press Ctrl-C again not to wait for that.");
+            jobs.kill(application).await?;
+            std::future::pending().await
+        };
+        tokio::select! {
+            outcome = submitter.follow() => outcome,
+            outcome = kill => outcome,
+            () = async { interrupted().await; interrupted().await } => killed(),
+        }
     };
     request.fs.block_on(async {
-        let outcome = tokio::select! {
-            biased;
-            () = interrupted() => Err(Error::Killed { job: job.to_string() }),
-            outcome = run => outcome,
-        };
+        let outcome = run.await;
         if outcome.is_err() {
             // The master may be gone, or never have started. These errors would only hide the first.
             let _ = submitter.cluster.kill(application, "The submitter gave up the job.").await;
-            let _ = tokio::join!(committer.clean_up(fs), fs.delete(&job_file, false));
-            if let Some(copies) = &copies {
-                let _ = fs.delete(copies, true).await;
-            }
+            tokio::join!(committer.clean_up(fs), staging.clean_up(&job));
         }
         Ok((job.clone(), outcome?))
     })
@@ -75,8 +100,7 @@ pub fn submit(request: &Request, built_in: Option<&[String]>) -> Result<(JobId, 
 fn container_size(config: &Config, nodes: &[NodeReport]) -> Result<Resource> {
     let memory_per_core = nodes.iter().map(|node| node.capacity.memory_mb / node.capacity.vcores.max(1));
     let default_mb = memory_per_core.min().ok_or(Error::NoNodes)?.clamp(LEAST_MEMORY_MB, keys::DEFAULT_MEMORY_MB);
-    let vcores = config.get(&keys::MAP_VCORES)?.max(config.get(&keys::REDUCE_VCORES)?).max(1);
-    Ok(Resource::new(keys::task_memory_mb(config)?.unwrap_or(default_mb), vcores.into()))
+    Ok(Resource::new(keys::task_memory_mb(config)?.unwrap_or(default_mb), keys::task_vcores(config)?))
 }
 
 /// The nodes that have room for a container of `size`.
@@ -99,9 +123,7 @@ struct Submitter {
 
 impl Submitter {
     async fn submit(&self, config: &Config, fs: &FileSystem, staging: &Staging, file: JobFile) -> Result<()> {
-        let JobFile { launch, plan, .. } = &file;
-        let name = config.get_opt(&keys::JOB_NAME)?.unwrap_or_else(|| plan.job.name.clone());
-        let queue = config.get(&keys::QUEUE)?;
+        let JobFile { launch, plan, summary: Summary { name, queue, .. }, .. } = &file;
         let max_attempts = Some(config.get(&keys::MASTER_ATTEMPTS)?.max(1));
         // Not `try_join`: the cleaning up after one must not overtake the other.
         let (prepared, staged) = tokio::join!(plan.job.committer.prepare(fs), staging.write(&file));
@@ -110,8 +132,8 @@ impl Submitter {
         let mut context = launch.context(&launch.master_arguments(), &self.secret);
         context.resources.insert(JobFile::LINK.to_owned(), staged?.resource(Visibility::Application));
         let request = launch.request(plan.master_node().map(|node| &plan.nodes[node]));
-        let submission = Submission::new(self.application, &name, APPLICATION_TYPE, &request, context);
-        self.cluster.submit(&Submission { queue, max_attempts, ..submission }).await?;
+        let submission = Submission::new(self.application, name, APPLICATION_TYPE, &request, context);
+        self.cluster.submit(&Submission { queue: queue.clone(), max_attempts, ..submission }).await?;
         self.console.log(format_args!("Submitted application {}", self.application));
         self.console.log(format_args!("Running job: {}", self.job));
         Ok(())
@@ -127,7 +149,7 @@ impl Submitter {
         }
         let job = self.job.to_string();
         if let Some(verdict) = verdict {
-            return verdict.map_err(|cause| Error::Failed { job, cause });
+            return verdict.map_err(|defeat| defeat.of(&self.job));
         }
         followed?;
         match report.final_status {
@@ -167,7 +189,7 @@ impl Submitter {
                 Ok(later) => report = later?,
                 Err(_) if report.diagnostics != told => {
                     told.clone_from(&report.diagnostics);
-                    self.console.log(format_args!("Waiting: {}", told.trim()));
+                    self.console.log(told.trim());
                 }
                 Err(_) => {}
             }

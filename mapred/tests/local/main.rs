@@ -275,8 +275,18 @@ fn a_failed_job_says_where_it_failed_and_leaves_nothing() {
     let message = folder.error(parse, "in", &["mapreduce.job.reduces=0"]);
     assert_contains(&message, "map task 0 failed: invalid digit found in string\n\tat byte 2 of in/a");
 
-    let panic = |_| read(Lines).map::<(), ()>(|_, _| panic!("on purpose")).write(TextOutput);
-    assert_contains(&folder.error(panic, "in", &[]), "panicked");
+    let panic = |_| {
+        let check = |line: Line| assert!(line.offset == 0, "on purpose");
+        read(Lines)
+            .map::<(), ()>(move |line, out| {
+                check(line);
+                out.emit((), ())
+            })
+            .write(TextOutput)
+    };
+    let message = folder.error(panic, "in", &[]);
+    assert_contains(&message, "map task 0 failed: the task panicked at mapred/tests/local/main.rs:");
+    assert_contains(&message, ": on purpose\n\tat byte 2 of in/a");
 
     let stray = |_| read(Lines).map::<(), ()>(|_, out| out.emit((), ())).partition(|(), all| all).write(TextOutput);
     assert_contains(&folder.error(stray, "in", &["mapreduce.job.reduces=2"]), "the partitioner chose 2");

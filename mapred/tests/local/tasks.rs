@@ -69,3 +69,11 @@ fn a_hung_task_fails_with_the_setting_to_raise() {
     let message = Folder::with(&[("a", b"x")]).error(hang, "in", &["mapreduce.task.timeout=1"]);
     assert_contains(&message, "raise mapreduce.task.timeout");
 }
+
+#[test]
+fn a_variable_that_a_local_task_would_lack_is_refused() {
+    let copy = |_| read(Lines).map::<Text, ()>(|line, out| out.emit(line.bytes, ())).write(TextOutput);
+    let folder = Folder::with(&[("a", b"x")]);
+    assert_contains(&folder.error(copy, "in", &["mapreduce.reduce.env=NOT_SET_HERE=1"]), "export NOT_SET_HERE");
+    assert_eq!(folder.run(copy, &["mapreduce.map.env=PATH=$PATH,HADOOP_MAPRED_HOME=/opt"]), "x\n");
+}

@@ -19,6 +19,20 @@ impl Story {
         self.schedule.handle(self.now, event);
     }
 
+    fn pass(&mut self, seconds: u64) {
+        self.now += Duration::from_secs(seconds);
+        self.handle(Event::Tick);
+    }
+
+    fn lose(&mut self, worker: u32, is_at_fault: bool) {
+        self.handle(Event::WorkerLost { worker: WorkerId(worker), cause: "killed".to_owned(), is_at_fault });
+    }
+
+    fn tell(&mut self, worker: u32, fraction: f32, input_bytes: u64) {
+        let pulse = Pulse { fraction, input_bytes, ..Pulse::default() };
+        self.handle(Event::Progressed { worker: WorkerId(worker), attempt: self.attempt(worker), pulse });
+    }
+
     fn add(&mut self, worker: u32) {
         let node = Some(worker as usize % 10);
         self.handle(Event::WorkerAdded { worker: WorkerId(worker), node, resident: worker == 0 });
@@ -39,7 +53,9 @@ impl Story {
     }
 
     fn end(&mut self, worker: u32, result: Result<Success, Failure>) {
-        self.handle(Event::Ended { worker: WorkerId(worker), attempt: self.attempt(worker), result });
+        let counters = Counters::from_iter([("Test", "Successes", 1)]);
+        let pulse = Pulse { counters, input_bytes: 100, ..Pulse::default() };
+        self.handle(Event::Ended { worker: WorkerId(worker), attempt: self.attempt(worker), pulse, result });
     }
 
     fn succeed(&mut self, worker: u32) {
@@ -51,9 +67,7 @@ impl Story {
             TaskKind::Map => Product::MapOutput { server: None, files: 1, digest },
             TaskKind::Reduce => Product::File(self.order(worker)),
         };
-        let mut counters = Counters::default();
-        counters.add(("Test", "Successes"), 1);
-        self.end(worker, Ok(Success { product, named_files: Vec::new(), counters }));
+        self.end(worker, Ok(Success { product, named_files: Vec::new() }));
     }
 
     fn fail(&mut self, worker: u32, lost_output: Option<AttemptId>) {
@@ -90,8 +104,7 @@ fn maps_run_at_home_and_their_workers_stay_for_the_reduces() {
 fn a_map_waits_for_its_home_but_not_for_ever() {
     let mut story = Story::new(plan(nodes(2, 1), &[1], 1));
     assert_eq!(story.order(0), "wait");
-    story.now = story.schedule.deadline().unwrap();
-    story.handle(Event::Tick);
+    story.pass(3);
     assert_eq!((story.order(0), story.schedule.wanted_workers()), ("m0.0".into(), vec![]));
     assert_eq!([story.counter("Data-local map tasks"), story.counter("Rack-local map tasks")], [0, 1]);
 }
@@ -118,32 +131,97 @@ fn a_map_is_data_local_only_if_all_its_splits_are() {
 }
 
 #[test]
-fn a_task_is_retried_until_it_has_failed_too_often() {
+fn a_task_is_retried_elsewhere_until_it_has_failed_too_often() {
     let mut story = Story::new(plan(nodes(2, 1), &[1], 1));
     story.add(1);
-    story.handle(Event::WorkerLost { worker: WorkerId(1), cause: "killed".to_owned() });
-    assert_eq!((story.schedule.failures().len(), story.schedule.wanted_workers()), (1, vec![1]));
-    story.add(11);
-    assert_eq!(story.order(11), "m0.1");
-    story.fail(11, None);
-    assert_eq!(story.schedule.outcome().unwrap_err(), "map task 0 failed 2 times: no luck");
-    assert_eq!([story.order(0), story.order(11)], ["exit", "exit"]);
+    story.lose(1, true);
+    assert_eq!((story.schedule.failures().len(), story.order(0)), (1, "m0.1".into()));
+    story.fail(0, None);
+    assert_eq!(story.schedule.outcome(), Err(Defeat::Failed("map task 0 failed 2 times: no luck".into())));
+    assert_eq!(story.order(0), "exit");
+}
+
+#[test]
+fn a_retry_waits_for_another_node_but_not_for_ever() {
+    let mut story = Story::new(plan(nodes(2, 1), &[0], 1));
+    story.fail(0, None);
+    assert_eq!((story.order(0), story.schedule.wanted_workers()), ("wait".into(), vec![1]));
+    story.pass(3);
+    assert_eq!(story.order(0), "m0.1");
+}
+
+#[test]
+fn attempts_that_are_lost_with_their_nodes_are_not_failures() {
+    let mut story = Story::new(plan(nodes(2, 1), &[1], 1));
+    for worker in [1, 11, 21] {
+        story.add(worker);
+        story.lose(worker, false);
+    }
+    assert_eq!([story.counter("Killed map tasks"), story.counter("Failed map tasks")], [3, 0]);
+    assert_eq!(story.schedule.wanted_workers(), [1]);
 }
 
 #[test]
 fn a_node_that_keeps_failing_rests_while_others_try() {
-    let mut story = Story::new(Plan { map_attempts: 9, ..plan(nodes(2, 1), &[0], 1) });
+    let mut story = Story::new(plan(nodes(2, 1), &[0, 0, 0], 1));
     (0..2).for_each(|_| story.fail(0, None));
     assert_eq!((story.order(0), story.schedule.wanted_workers()), ("wait".into(), vec![1]));
+    story.pass(4);
+    assert_eq!(story.order(0), "wait");
+    story.pass(1);
+    assert_eq!(story.order(0), "m1.1");
+}
+
+/// Reduce 0 took four seconds. Reduce 1, on worker 1, is a fifth through `input_bytes` after ten.
+fn with_a_slow_reduce(input_bytes: u64) -> Story {
+    let mut story = Story::new(plan(nodes(2, 1), &[0], 2));
+    story.succeed(0);
     story.add(1);
-    (0..2).for_each(|_| story.fail(1, None));
-    assert_eq!(story.order(1), "m0.4", "not every node rests");
-    story.handle(Event::WorkerLost { worker: WorkerId(1), cause: "its node is gone".to_owned() });
-    while story.order(0) == "wait" {
-        story.now = story.schedule.deadline().unwrap();
-        story.handle(Event::Tick);
+    story.pass(4);
+    story.succeed(0);
+    story.pass(6);
+    story.tell(1, 0.2, input_bytes);
+    story.pass(0);
+    story
+}
+
+#[test]
+fn of_twins_that_end_together_one_commits_and_the_other_has_not_failed() {
+    for (winner, loser, file) in [(0, 1, "r1.1"), (1, 0, "r1.0")] {
+        let mut story = with_a_slow_reduce(100);
+        assert_eq!([story.order(0), story.order(1)], ["r1.1", "r1.0"]);
+        let (attempt, product) = (story.attempt(loser), Product::File("late".into()));
+        story.succeed(winner);
+        let result = Ok(Success { product, named_files: Vec::new() });
+        story.handle(Event::Ended { worker: WorkerId(loser), attempt, pulse: Pulse::default(), result });
+        assert_eq!(story.files(), ["r0.0", file]);
+        assert_eq!([story.counter("Killed reduce tasks"), story.counter("Failed reduce tasks")], [1, 0]);
+        assert_eq!(story.schedule.counters().get("Test", "Successes"), 3);
     }
-    assert_eq!(story.order(0), "m0.5");
+}
+
+#[test]
+fn a_task_that_is_only_larger_gets_no_twin() {
+    assert_eq!(with_a_slow_reduce(1000).order(0), "wait");
+}
+
+#[test]
+fn a_twin_that_fails_leaves_the_first_attempt_to_go_on() {
+    let mut story = with_a_slow_reduce(100);
+    story.fail(0, None);
+    story.pass(60);
+    assert_eq!([story.order(0), story.order(1)], ["wait", "r1.0"]);
+}
+
+#[test]
+fn a_node_that_has_lost_two_outputs_is_taken_to_have_lost_all() {
+    let mut story = Story::new(plan(nodes(1, 1), &[0; 4], 1));
+    let maps = [(); 4].map(|()| (story.attempt(0), story.succeed(0)).0);
+    story.fail(0, Some(maps[0]));
+    story.succeed(0);
+    story.fail(0, Some(maps[1]));
+    assert_eq!((story.schedule.phase(TaskKind::Map).completed, story.counter("Failed map tasks")), (0, 2));
+    assert_eq!(story.schedule.counters().get("Map-Reduce Framework", "Failed Shuffles"), 2);
 }
 
 #[test]
@@ -152,7 +230,7 @@ fn a_repeated_report_counts_once() {
     let map = story.attempt(0);
     story.succeed(0);
     let result = Err(Failure { message: "late".to_owned(), lost_output: None });
-    story.handle(Event::Ended { worker: WorkerId(0), attempt: map, result });
+    story.handle(Event::Ended { worker: WorkerId(0), attempt: map, pulse: Pulse::default(), result });
     assert_eq!((story.order(0), story.schedule.failures().len()), ("r0.0".into(), 0));
 }
 

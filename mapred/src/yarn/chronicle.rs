@@ -1,0 +1,102 @@
+//! The master's account of its job, for `tusk job` while it runs and for the history afterwards.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::{Instant, UNIX_EPOCH};
+
+use parking_lot::Mutex;
+use tusk_client::jobs::{Attempt, CounterName, Counts, Details, JobRecord, MasterRun, Sensitive, Site, State, Summary};
+
+use crate::ids::{TaskKind, WorkerId};
+use crate::master::{Coordinator, Defeat};
+use crate::{Counters, Result};
+
+pub struct Chronicle {
+    /// What the submitter knew.
+    submitted: Summary,
+    master: MasterRun,
+    /// One moment, by both clocks.
+    start: (Instant, u64),
+    sites: Mutex<BTreeMap<WorkerId, Site>>,
+}
+
+pub fn now_ms() -> u64 {
+    UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
+}
+
+impl Chronicle {
+    pub fn new(submitted: Summary, master: MasterRun) -> Self {
+        Self { submitted, master, start: (Instant::now(), now_ms()), sites: Mutex::default() }
+    }
+
+    pub fn master_site(&self) -> Site {
+        self.master.site.clone()
+    }
+
+    pub fn place(&self, worker: WorkerId, site: Site) {
+        self.sites.lock().insert(worker, site);
+    }
+
+    pub fn record(&self, coordinator: &Coordinator) -> Result<JobRecord> {
+        let (plan, sites) = (&coordinator.plan, self.sites.lock());
+        let mut settings = plan.job.settings.clone();
+        Sensitive::new(&plan.job.config())?.hide(&mut settings);
+        let ms = |time: Instant| self.start.1 + (time - self.start.0).as_millis() as u64;
+        Ok(coordinator.inspect(|schedule, ending| {
+            let (state, diagnostics) = match ending.map(|(verdict, _)| verdict) {
+                None => (State::Running, String::new()),
+                Some(Ok(_)) => (State::Succeeded, String::new()),
+                Some(Err(Defeat::Failed(cause))) => (State::Failed, cause.clone()),
+                Some(Err(Defeat::Killed)) => (State::Killed, String::new()),
+            };
+            let summary = Summary {
+                state,
+                diagnostics,
+                started_ms: self.start.1,
+                finished_ms: ending.map_or(0, |(_, time)| ms(*time)),
+                maps: schedule.phase(TaskKind::Map),
+                reduces: schedule.phase(TaskKind::Reduce),
+                is_uber: plan.in_master,
+                ..self.submitted.clone()
+            };
+            let mut names = Names::default();
+            let counts = names.counts(&schedule.counters());
+            let attempts = schedule.attempts().iter().map(|attempt| Attempt {
+                kind: attempt.id.task.kind,
+                task: attempt.id.task.index,
+                number: attempt.id.number,
+                state: attempt.state,
+                started_ms: ms(attempt.started),
+                finished_ms: attempt.ended.map_or(0, ms),
+                progress: attempt.pulse.fraction,
+                site: sites.get(&attempt.worker).cloned().unwrap_or_default(),
+                locality: attempt.locality(plan),
+                is_speculative: attempt.is_twin,
+                status: attempt.pulse.status.clone(),
+                diagnostics: attempt.diagnostics.clone(),
+                counts: names.counts(&attempt.pulse.counters),
+            });
+            let (attempts, master) = (attempts.collect(), Some(self.master.clone()));
+            JobRecord { summary, details: Details { master, settings, counter_names: names.all, counts, attempts } }
+        }))
+    }
+}
+
+/// The names of a record's counters, each once.
+#[derive(Default)]
+struct Names {
+    all: Vec<CounterName>,
+    indexes: HashMap<CounterName, usize>,
+}
+
+impl Names {
+    fn counts(&mut self, counters: &Counters) -> Counts {
+        let count = |(name, value): (CounterName, u64)| {
+            let index = self.indexes.entry(name).or_insert_with_key(|name| {
+                self.all.push(name.clone());
+                self.all.len() - 1
+            });
+            (*index, value)
+        };
+        counters.named().map(count).collect()
+    }
+}
