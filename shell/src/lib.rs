@@ -6,6 +6,7 @@ mod cluster;
 #[cfg(target_os = "linux")]
 mod demo;
 mod dfs;
+mod jobs;
 mod links;
 mod options;
 mod text;
@@ -41,6 +42,12 @@ enum Command {
     /// Run a job whose mapper and reducer are commands
     #[command(disable_help_flag = true)]
     Streaming(Words),
+    /// List, follow and kill jobs: -list, -status, -counter, -kill, -logs
+    #[command(disable_help_flag = true)]
+    Job(Words),
+    /// Print an application's logs, while it runs or afterwards
+    #[command(disable_help_flag = true)]
+    Logs(Words),
     /// Check that files have their blocks, and show where those lie
     #[command(disable_help_flag = true)]
     Fsck(Words),
@@ -85,6 +92,8 @@ pub fn main() -> ExitCode {
         Command::Dfs(Words { words }) => dfs::run(words),
         Command::Example(Words { words }) => tusk_jobs::program().built_in(&["example"]).run(words),
         Command::Streaming(Words { words }) => tusk_jobs::streaming::main(words),
+        Command::Job(Words { words }) => jobs::job(words),
+        Command::Logs(Words { words }) => jobs::logs(words),
         Command::Fsck(Words { words }) => admin::fsck(words),
         Command::Dfsadmin(Words { words }) => admin::dfsadmin(words),
         Command::Haadmin(Words { words }) => admin::haadmin(words),

@@ -15,6 +15,8 @@ pub enum Error {
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]
+    Jobs(#[from] tusk_client::jobs::Error),
+    #[error(transparent)]
     Io(#[from] io::Error),
     #[error(
         "the resourcemanager at {address} refused this nodemanager: {source}\n\

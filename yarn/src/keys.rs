@@ -58,7 +58,9 @@ tusk_config::keys! {
     pub LOCAL_DIRS: Vec<PathBuf> = "yarn.nodemanager.local-dirs", default "${hadoop.tmp.dir}/nm-local-dir";
     /// Where containers' logs go.
     pub LOG_DIRS: Vec<PathBuf> = "yarn.nodemanager.log-dirs", default "${hadoop.tmp.dir}/userlogs";
-    /// How long logs stay after their application ends.
+    /// Whether an application's logs are moved into the filesystem when it ends. `tusk up` turns it on.
+    pub GATHER_LOGS: bool = "yarn.log-aggregation-enable", default "false";
+    /// How long logs that were not gathered stay on a node after their application ends.
     pub LOG_RETENTION: Seconds = "yarn.nodemanager.log.retain-seconds", default "3h";
     /// The size, in MB, past which fetched files that no container uses are deleted.
     pub CACHE_MB: u64 = "yarn.nodemanager.localizer.cache.target-size-mb", default "10240";
@@ -68,12 +70,29 @@ tusk_config::keys! {
     pub INHERITED_VARIABLES: Vec<String> = "yarn.nodemanager.env-whitelist", default "JAVA_HOME,HADOOP_COMMON_HOME,HADOOP_HDFS_HOME,HADOOP_CONF_DIR,CLASSPATH_PREPEND_DISTCACHE,HADOOP_YARN_HOME,HADOOP_HOME,HADOOP_MAPRED_HOME,PATH,LANG,TZ";
     /// `NAME=VALUE` pairs that every container gets. `yarn.nodemanager.admin-env.NAME` sets one whose value has commas.
     pub ADMIN_VARIABLES: Vec<String> = "yarn.nodemanager.admin-env";
+
+    /// Where the history server serves HTTP.
+    pub HISTORY_ADDRESS: HostPort = "mapreduce.jobhistory.webapp.address", default "localhost:19888";
+    /// The interface that it listens on, if not that of its address.
+    pub HISTORY_BIND_HOST: String = "mapreduce.jobhistory.bind-host";
+    /// How often it moves new records into the done folder when nobody asks for them.
+    pub HISTORY_MOVE_INTERVAL: Millis = "mapreduce.jobhistory.move.interval-ms", default "3m";
+    /// Whether records expire.
+    pub HISTORY_EXPIRES: bool = "mapreduce.jobhistory.cleaner.enable", default "true";
+    /// The age at which they do.
+    pub HISTORY_MAX_AGE: Millis = "mapreduce.jobhistory.max-age-ms", default "7d";
+    /// The least time between two rounds of deleting what has expired.
+    pub HISTORY_CLEAN_INTERVAL: Millis = "mapreduce.jobhistory.cleaner.interval-ms", default "1d";
+    /// How many of the latest jobs are listed. Older ones are still found by their ids.
+    pub HISTORY_LISTED: usize = "mapreduce.jobhistory.joblist.cache.size", default "20000";
+    /// The seconds after which the history server deletes gathered logs. -1 means never.
+    pub GATHERED_LOG_RETENTION: i64 = "yarn.log-aggregation.retain-seconds", default "-1";
 }
 
 /// Hadoop's settings that tusk cannot honour, each with the values that ask for nothing.
 pub(crate) const UNSUPPORTED: &[(&str, &[&str])] = &[
     ("yarn.acl.enable", &["false"]),
-    ("yarn.log-aggregation-enable", &["false"]),
+    ("yarn.log-aggregation.file-formats", &["TFile"]),
     ("yarn.node-labels.enabled", &["false"]),
     ("yarn.nodemanager.container-executor.class", &["DefaultContainerExecutor"]),
     ("yarn.resourcemanager.ha.enabled", &["false"]),

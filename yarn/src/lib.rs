@@ -1,8 +1,9 @@
-//! YARN's servers: the [`ResourceManager`], which shares out the cluster's memory, and the [`NodeManager`], which runs
-//! containers and serves their map outputs.
+//! YARN's servers: the [`ResourceManager`], which shares out the cluster's memory, the [`NodeManager`], which runs
+//! containers and serves their map outputs and logs, and the [`HistoryServer`].
 
 mod error;
 mod folder;
+mod history;
 pub mod keys;
 mod nodemanager;
 mod resourcemanager;
@@ -11,5 +12,6 @@ mod tokens;
 mod tracker;
 
 pub use error::Error;
+pub use history::HistoryServer;
 pub use nodemanager::{NodeManager, machine_resources};
 pub use resourcemanager::ResourceManager;

@@ -11,16 +11,16 @@ use tusk_client::blocking::FileSystem;
 use tusk_client::{CreateOptions, yarn};
 use tusk_config::keys::CLIENT_SOURCE_ADDRESS;
 use tusk_protocol::proto::hdfs::{DatanodeReportTypeProto, GetDatanodeReportRequestProto};
-use tusk_protocol::yarn::ApplicationState;
+use tusk_protocol::yarn::FinalStatus;
 
 use crate::harness::{Apache, Cluster, Outcome, Site};
 
 const BLOCK_BYTES: usize = 32 << 10;
 const BLOCKS: usize = 24;
-const SMALL_BLOCKS: &str = "-D dfs.blocksize=32k -D dfs.namenode.fs-limits.min-block-size=512";
+pub const SMALL_BLOCKS: &str = "-D dfs.blocksize=32k -D dfs.namenode.fs-limits.min-block-size=512";
 
 /// Real text that fills [`BLOCKS`] blocks: this project's own source.
-fn text() -> Vec<u8> {
+pub fn text() -> Vec<u8> {
     let mut paths = Vec::from(
         ["mapred", "namenode", "yarn", "client", "shell", "datanode"]
             .map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(name).join("src")),
@@ -51,21 +51,22 @@ fn sorted_lines(text: &str) -> String {
 
 /// The log of a job that must succeed.
 #[track_caller]
-fn log_of(job: Outcome) -> String {
+pub fn log_of(job: Outcome) -> String {
     assert_eq!(job.code, 0, "{}", job.stderr);
     job.stderr
 }
 
 #[track_caller]
-fn counter(log: &str, name: &str) -> u64 {
+pub fn counter(log: &str, name: &str) -> u64 {
     let value = log.lines().find_map(|line| line.strip_prefix("\t\t")?.strip_prefix(name)?.strip_prefix('='));
     value.unwrap_or_else(|| panic!("no {name} in {log}")).parse().unwrap()
 }
 
-/// Every file there is, and the folders outside the user's home.
-fn paths(site: &Site) -> Vec<String> {
+/// Every file there is, and the folders outside the user's home, apart from the logs and the history in `/tmp`.
+pub fn paths(site: &Site) -> Vec<String> {
     let listing = site.tusk("dfs -ls -R /").ok();
-    let kept = listing.lines().filter(|line| !(line.starts_with('d') && line.contains(" /user")));
+    let kept =
+        listing.lines().filter(|line| !(line.starts_with('d') && line.contains(" /user") || line.contains(" /tmp")));
     kept.map(|line| line.rsplit(' ').next().unwrap().to_owned()).collect()
 }
 
@@ -82,7 +83,7 @@ fn datanode_counts(cluster: &Cluster, name: &str) -> Vec<u64> {
 }
 
 /// Writes each block of a file from the next worker in turn, which is where its one replica then lies.
-fn write_round_robin(cluster: &Cluster, path: &str, text: &[u8], workers: usize) {
+pub fn write_round_robin(cluster: &Cluster, path: &str, text: &[u8], workers: usize) {
     let path = cluster.path(path);
     cluster.fs().create(&path, &CreateOptions::default()).unwrap().close().unwrap();
     for (index, block) in text.chunks(BLOCK_BYTES).enumerate() {
@@ -120,7 +121,7 @@ fn map_outputs_larger_than_memory_are_spilled_and_fetched_to_disk() {
     let text = String::from_iter((0..200_000).map(|number| format!("{number}\n"))).into_bytes();
     write_round_robin(&cluster, "/in", &text, 2);
     let log = log_of(cluster.tusk("example wordcount -D mapreduce.task.io.sort.mb=1 /in /out"));
-    assert_eq!([counter(&log, "Nodes that ran map tasks"), counter(&log, "Spilled Records")], [2, 400_000]);
+    assert_eq!([counter(&log, "Nodes that ran map tasks"), counter(&log, "Spilled Records")], [2, 200_000]);
     assert!(counter(&log, "Reduce shuffle bytes") > 3_000_000);
     assert!(cluster.tusk("dfs -cat /out/part-r-00000").ok() == word_counts(&text));
 }
@@ -208,7 +209,7 @@ fn ctrl_c_kills_the_job_and_leaves_nothing() {
     assert!(log.any(|line| line.ends_with("was killed")));
     assert_eq!(job.wait().unwrap().code(), Some(130));
     let report = cluster.fs().block_on(yarn::Cluster::new(&cluster.config()).unwrap().report(application)).unwrap();
-    assert_eq!(report.state, ApplicationState::Killed);
+    assert_eq!(report.final_status, FinalStatus::Killed);
     assert_eq!(paths(&cluster), ["/in"]);
 }
 

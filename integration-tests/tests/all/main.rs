@@ -12,6 +12,7 @@ mod harness;
 mod jobs;
 mod jobs_like_apaches;
 mod life_cycle;
+mod running_jobs;
 mod schema;
 mod shell;
 mod storage;

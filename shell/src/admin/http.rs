@@ -1,9 +1,11 @@
-//! Requests to the NameNode's HTTP port.
+//! Requests to the servers' HTTP ports.
+
+use std::io;
 
 use anyhow::{Context, Result, anyhow, bail};
 use http_body_util::{BodyExt, Empty};
-use hyper::body::Bytes;
-use hyper::{HeaderMap, Request, header};
+use hyper::body::{Bytes, Incoming};
+use hyper::{HeaderMap, Request, Response, header};
 use hyper_util::rt::TokioIo;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tusk_config::keys::NAMENODE_HTTP_ADDRESS;
@@ -11,6 +13,14 @@ use tusk_config::{Config, HostPort};
 use tusk_protocol::net;
 
 use super::Admin;
+
+pub async fn get(address: &HostPort, uri: &str) -> io::Result<Response<Incoming>> {
+    let request = Request::get(uri).header(header::HOST, address.to_string()).body(Empty::<Bytes>::new());
+    let stream = TokioIo::new(net::connect(address, None).await?);
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.map_err(io::Error::other)?;
+    tokio::spawn(connection);
+    sender.send_request(request.map_err(io::Error::other)?).await.map_err(io::Error::other)
+}
 
 impl Admin {
     /// Hands the body of `GET path?query` to `sink` as it arrives, and returns the headers.
@@ -23,16 +33,13 @@ impl Admin {
         let address = self.http_address()?;
         let pair = |(name, value): &(&str, &str)| format!("{name}={}", utf8_percent_encode(value, NON_ALPHANUMERIC));
         let uri = format!("{path}?{}", Vec::from_iter(query.iter().map(pair)).join("&"));
-        let request = Request::get(uri).header(header::HOST, address.to_string()).body(Empty::<Bytes>::new())?;
         self.fs.block_on(async {
-            let stream = net::connect(&address, None).await.map_err(|error| {
+            let answer = get(&address, &uri).await.map_err(|error| {
                 anyhow!(
                     "cannot reach the namenode's web port at {address}: {error}\nhint: check {NAMENODE_HTTP_ADDRESS}"
                 )
             })?;
-            let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
-            tokio::spawn(connection);
-            let (head, mut body) = sender.send_request(request).await?.into_parts();
+            let (head, mut body) = answer.into_parts();
             if !head.status.is_success() {
                 let reason = body.collect().await?.to_bytes();
                 bail!("the namenode answered {}: {}", head.status, String::from_utf8_lossy(&reason).trim());

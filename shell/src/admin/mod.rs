@@ -10,6 +10,7 @@ mod storage_policies;
 
 use std::process::ExitCode;
 
+pub use http::get as http_get;
 use tusk_client::blocking::FileSystem;
 use tusk_config::HostPort;
 use tusk_protocol::rpc::{Call, Client, Identity};

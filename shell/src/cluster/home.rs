@@ -33,11 +33,12 @@ pub const MAX_WORKERS: u16 = 254;
 /// What a Java master and its tasks need to fit on one worker, however many share the machine.
 const MIN_WORKER_MB: u64 = 4096;
 
-static MASTER_ADDRESSES: [&Key<HostPort>; 4] = [
+static MASTER_ADDRESSES: [&Key<HostPort>; 5] = [
     &common_keys::NAMENODE_HTTP_ADDRESS,
     &yarn_keys::RESOURCE_MANAGER_ADDRESS,
     &yarn_keys::SCHEDULER_ADDRESS,
     &yarn_keys::TRACKER_ADDRESS,
+    &yarn_keys::HISTORY_ADDRESS,
 ];
 static WORKER_ADDRESSES: [&Key<HostPort>; 3] =
     [&datanode_keys::ADDRESS, &datanode_keys::IPC_ADDRESS, &datanode_keys::HTTP_ADDRESS];
@@ -145,6 +146,7 @@ impl Home {
             (tusk_daemon::keys::TOPOLOGY_KIND.name, "org.apache.hadoop.net.TableMapping"),
             (tusk_namenode::keys::EXCLUDED_HOSTS.name, "${tusk.up.dir}/conf/dfs.exclude"),
             (yarn_keys::AUX_SERVICES.name, "mapreduce_shuffle"),
+            (yarn_keys::GATHER_LOGS.name, "true"),
             ("yarn.nodemanager.admin-env.HADOOP_CONF_DIR", "${tusk.up.dir}/conf"),
             ("mapreduce.framework.name", "yarn"),
         ];
@@ -231,8 +233,9 @@ pub fn worker_config(cluster: &Config, worker: u16) -> Result<Config> {
     let own = |dir: &Path| dir.join(format!("worker{worker}")).display().to_string();
     let data_dirs = cluster.get(&datanode_keys::DATA_DIRS)?;
     config.set(&datanode_keys::DATA_DIRS, Vec::from_iter(data_dirs.iter().map(|dir| own(dir.as_ref()))).join(","));
-    let local_dirs = cluster.get(&yarn_keys::LOCAL_DIRS)?;
-    config.set(&yarn_keys::LOCAL_DIRS, Vec::from_iter(local_dirs.iter().map(|dir| own(dir))).join(","));
+    for key in [&yarn_keys::LOCAL_DIRS, &yarn_keys::LOG_DIRS] {
+        config.set(key, Vec::from_iter(cluster.get(key)?.iter().map(|dir| own(dir))).join(","));
+    }
 
     let (machine, workers) = (tusk_yarn::machine_resources(), u64::from(cluster.get(&WORKERS)?));
     let memory_mb = (machine.memory_mb / workers).max(MIN_WORKER_MB.min(machine.memory_mb));

@@ -8,7 +8,7 @@ use tusk_config::Config;
 use tusk_daemon::Server;
 use tusk_datanode::DataNode;
 use tusk_namenode::NameNode;
-use tusk_yarn::{NodeManager, ResourceManager};
+use tusk_yarn::{HistoryServer, NodeManager, ResourceManager};
 
 use super::Definitions;
 use super::running::{Rank, Running, server_process};
@@ -28,6 +28,7 @@ pub enum Role {
     ResourceManager,
     DataNode,
     NodeManager,
+    HistoryServer,
 }
 
 /// A server that has its ports and has changed nothing yet.
@@ -46,6 +47,7 @@ impl Role {
             Self::ResourceManager => bind::<ResourceManager>(config, Rank::Master),
             Self::DataNode => bind::<DataNode>(config, Rank::Worker),
             Self::NodeManager => bind::<NodeManager>(config, Rank::Worker),
+            Self::HistoryServer => bind::<HistoryServer>(config, Rank::Worker),
         }
     }
 }

@@ -141,7 +141,8 @@ fn bind(home: &Home, config: &mut Config, shape: Shape) -> Result<[Vec<(Bound, C
         let servers: Vec<_> = roles.iter().map(|role| role.bind(&mut config)).collect::<Result<_>>()?;
         Ok(servers.into_iter().map(|server| (server, config.clone())).collect())
     };
-    let (unsaved, mut roles) = (home.before_save(config)?, vec![Role::NameNode, Role::ResourceManager]);
+    let (unsaved, mut roles) =
+        (home.before_save(config)?, vec![Role::NameNode, Role::ResourceManager, Role::HistoryServer]);
     if config.own_nameservice()?.is_some() {
         // Only as a trial: their own processes take these ports.
         roles.retain(|role| *role != Role::NameNode);

@@ -12,11 +12,12 @@ use tokio::task::spawn_blocking;
 use tusk_protocol::proto::yarn::{ContainerLaunchContextProto, StartContainerRequestProto};
 use tusk_protocol::shuffle;
 use tusk_protocol::token::Token;
-use tusk_protocol::yarn::{BadMessage, ContainerStatus, LaunchContext, exit_status, required};
+use tusk_protocol::yarn::{BadMessage, ContainerId, ContainerStatus, LaunchContext, exit_status, required};
 
 use super::environment::Environment;
 use super::layout::ContainerPaths;
 use super::localizer::Lease;
+use super::logs::Gatherer;
 use super::process::Process;
 use super::{Node, script};
 use crate::error::Refusal;
@@ -78,6 +79,7 @@ pub fn start(node: &Arc<Node>, grant: Grant, launch: Result<Launch, Refusal>) ->
     }
     application.tasks.spawn(supervise(node.clone(), grant, launch.map(|launch| launch.context), stopped));
     node.changed.notify_one();
+    node.gatherer.iter().for_each(Gatherer::prepare);
     Ok(())
 }
 
@@ -97,7 +99,7 @@ async fn supervise(
     let _ = spawn_blocking(move || {
         let (exit_status, diagnostics) = match ending {
             Ending::Exited(exit_status::SUCCESS) => (exit_status::SUCCESS, String::new()),
-            Ending::Exited(code) => (code, explain_exit(code, &paths.logs)),
+            Ending::Exited(code) => (code, explain_exit(id, code, &paths.logs)),
             Ending::Stopped(status) => (status, explain_stop(status).into()),
             Ending::NotStarted(reason) => (exit_status::NOT_STARTED, format!("It could not start: {reason}")),
         };
@@ -157,8 +159,8 @@ fn create(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).create(true).mode(0o600).open(path).map_err(at(path))
 }
 
-fn explain_exit(code: i32, logs: &Path) -> String {
-    let mut diagnostics = format!("It exited with status {code}. Its logs are in {}.", logs.display());
+fn explain_exit(id: ContainerId, code: i32, logs: &Path) -> String {
+    let mut diagnostics = format!("It exited with status {code}. `tusk logs -containerId {id}` shows its logs.");
     // Applications choose the name: distributed shell's master writes `AppMaster.stderr`.
     let files = fs::read_dir(logs).into_iter().flatten().flatten();
     for file in files.filter(|file| file.file_name().to_string_lossy().to_lowercase().contains("stderr")).take(4) {

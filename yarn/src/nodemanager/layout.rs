@@ -17,6 +17,7 @@ use std::time::{Duration, SystemTime};
 use std::{io, process};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use tusk_client::logs::ContainerLogs;
 use tusk_config::Config;
 use tusk_protocol::yarn::{ApplicationId, ContainerId};
 
@@ -81,6 +82,23 @@ impl Layout {
         for logs in self.log_dirs.iter().filter_map(|dir| File::open(dir.join(application.to_string())).ok()) {
             let _ = logs.set_modified(SystemTime::now());
         }
+    }
+
+    /// The log files of each of an application's containers, in order.
+    pub fn logs(&self, application: ApplicationId) -> Vec<ContainerLogs> {
+        let container = |folder: PathBuf| {
+            let mut files = Vec::from_iter(entries(&folder).filter(|path| path.is_file()));
+            files.sort();
+            (folder.file_name().unwrap_or_default().to_string_lossy().into_owned(), files)
+        };
+        let folders = self.log_dirs.iter().flat_map(|dir| entries(&dir.join(application.to_string())));
+        let mut containers = Vec::from_iter(folders.map(container));
+        containers.sort();
+        containers
+    }
+
+    pub fn delete_logs(&self, application: ApplicationId) {
+        self.log_dirs.iter().for_each(|dir| folder::delete(&dir.join(application.to_string())));
     }
 
     /// Deletes earlier runs, and the expired logs of applications that are not `active`.

@@ -7,6 +7,7 @@ mod environment;
 mod heartbeat;
 mod layout;
 mod localizer;
+mod logs;
 mod process;
 mod script;
 mod service;
@@ -22,12 +23,13 @@ use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tokio_util::task::TaskTracker;
 use tusk_config::{Config, HostPort};
-use tusk_daemon::{Context, Listener, Secret, Server, serve_http, serve_rpc};
+use tusk_daemon::{CancellationToken, Context, Listener, Secret, Server, serve_http, serve_rpc};
 use tusk_protocol::rpc::Client;
 use tusk_protocol::yarn::{ApplicationId, NodeId, exit_status};
 
 use self::layout::Layout;
 use self::localizer::Localizer;
+use self::logs::Gatherer;
 use self::settings::Settings;
 pub use self::settings::machine_resources;
 use self::table::Table;
@@ -50,11 +52,13 @@ struct Node {
     tokens: Tokens,
     layout: Layout,
     localizer: Localizer,
+    gatherer: Option<Gatherer>,
     table: Mutex<Table>,
     /// Notified when the ResourceManager should hear of a change at once.
     changed: Notify,
     /// The clean-ups of applications, which a shutdown waits for.
     clean_ups: TaskTracker,
+    stop: CancellationToken,
 }
 
 impl Server for NodeManager {
@@ -72,23 +76,25 @@ impl Server for NodeManager {
     async fn run(self, Context { config, shutdown, ready, .. }: Context) -> Result<(), Error> {
         let secret = Secret::load(&config)?;
         let layout = Layout::claim(&config)?;
+        let stop = shutdown.child_token();
         let node = Arc::new(Node {
             id: NodeId::new(&self.masters.address().host, self.masters.address().port),
             shuffle_port: self.reducers.address().port,
             tokens: Tokens::new(secret.clone()),
             localizer: Localizer::new(&config, layout.cache_dirs())?,
+            gatherer: self.settings.gathers_logs.then(|| Gatherer::new(&config)).transpose()?,
             layout,
             settings: self.settings,
             table: Mutex::default(),
             changed: Notify::new(),
             clean_ups: TaskTracker::new(),
+            stop: stop.clone(),
         });
         // The ResourceManager finds this node's rack by the address that it calls from.
         let source = Some(self.masters.local_addr().ip()).filter(|ip| !ip.is_unspecified());
         let tracker = Client::new(config.get(&keys::TRACKER_ADDRESS)?, tracker::PROTOCOL, secret.identity());
         let tracker = tracker.with_source(source);
 
-        let stop = shutdown.child_token();
         let stay_in_touch = async {
             let refused = stop.run_until_cancelled(heartbeat::run(&node, &tracker, &ready)).await;
             stop.cancel();
@@ -97,7 +103,7 @@ impl Server for NodeManager {
         let (refused, ..) = tokio::join!(
             stay_in_touch,
             serve_rpc(self.masters, service::routes(&node), stop.clone()),
-            serve_http(self.reducers, shuffle::routes(&node), stop.clone()),
+            serve_http(self.reducers, shuffle::routes(&node).merge(logs::routes(&node)), stop.clone()),
             stop.run_until_cancelled(node.clone().sweep()),
         );
         heartbeat::leave(&node, &tracker).await;
@@ -110,18 +116,23 @@ impl Server for NodeManager {
 }
 
 impl Node {
-    /// Forgets an application, stops what is left of its containers, and deletes its files but for its logs.
+    /// Forgets an application, stops what is left of its containers, deletes its files, and gathers its logs.
     fn clean_up(self: &Arc<Self>, id: ApplicationId) {
         let Some(application) = self.table.lock().remove_application(id, exit_status::ABORTED) else { return };
         let node = self.clone();
         self.clean_ups.spawn(async move {
             application.tasks.close();
             application.tasks.wait().await;
+            let (on_node, user) = (node.clone(), application.user.clone());
             let delete = move || {
-                node.localizer.forget(id);
-                node.layout.delete_application(&application.user, id);
+                on_node.localizer.forget(id);
+                on_node.layout.delete_application(&user, id);
             };
-            spawn_blocking(delete).await
+            let _ = spawn_blocking(delete).await;
+            // At a shutdown the filesystem may be stopping too. The logs are served from here after the next start.
+            if let Some(gatherer) = &node.gatherer {
+                node.stop.run_until_cancelled(gatherer.gather(&node, &application.user, id)).await;
+            }
         });
     }
 

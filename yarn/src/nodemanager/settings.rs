@@ -14,6 +14,7 @@ use crate::keys;
 pub struct Settings {
     pub capacity: Resource,
     pub kill_delay: Duration,
+    pub gathers_logs: bool,
     pub log_retention: Duration,
     /// Variables that a launch context may replace.
     pub inherited_variables: BTreeMap<String, OsString>,
@@ -42,6 +43,7 @@ impl Settings {
         Ok(Self {
             capacity: Resource::new(amount(&keys::NODE_MEMORY_MB, memory_mb)?, amount(&keys::NODE_VCORES, vcores)?),
             kill_delay: config.get(&keys::KILL_DELAY)?.0,
+            gathers_logs: config.get(&keys::GATHER_LOGS)?,
             log_retention: config.get(&keys::LOG_RETENTION)?.0,
             inherited_variables: config.get(&keys::INHERITED_VARIABLES)?.into_iter().filter_map(inherited).collect(),
             admin_variables: admin_variables(config)?,
@@ -77,7 +79,7 @@ fn admin_variables(config: &Config) -> Result<BTreeMap<String, String>, ConfigEr
 }
 
 #[test]
-fn logs_that_would_not_be_gathered_are_refused() {
-    let key = "yarn.log-aggregation-enable";
-    assert!(Settings::new(&Config::from_iter([(key, true)])).is_err_and(|error| error.to_string().contains(key)));
+fn a_format_of_logs_that_would_not_be_written_is_refused() {
+    let key = "yarn.log-aggregation.file-formats";
+    assert!(Settings::new(&Config::from_iter([(key, "IFile")])).is_err_and(|error| error.to_string().contains(key)));
 }

@@ -2,6 +2,7 @@
 
 mod apache;
 mod cluster;
+mod compute;
 mod raw_writer;
 mod site;
 mod storage;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use apache::{Apache, apache_home, apache_script};
 pub use cluster::Cluster;
+pub use compute::{Compute, RESOURCE_MANAGER};
 pub use raw_writer::RawWriter;
 pub use site::{Outcome, Site, tusk_command};
 pub use storage::{NAMENODE, Storage};

@@ -1,0 +1,85 @@
+//! Jobs that go wrong or are watched: faults, `tusk job`, logs and history.
+
+mod chaos;
+mod commands;
+mod commit;
+mod faults;
+mod history;
+
+use std::fs::{self, File};
+use std::process::Child;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::harness::{Outcome, Site, wait_for, wait_until};
+
+/// Writes a script for Streaming. In it, `$A` is the end of its attempt's id, such as `m_000001_0`, and `hold NAME`
+/// makes the file `NAME` in the site's folder and waits until [`release`] has been called for it.
+fn script(site: &Site, name: &str, body: &str) {
+    let head = "A=$(echo $mapreduce_task_attempt_id | cut -d_ -f4-)\n\
+                hold() { echo $$ > $SITE/$1; until [ -e $SITE/$1.released ]; do sleep 0.05; done; }";
+    site.write_local(name, format!("#!/bin/sh\nSITE={}\n{head}\n{body}\n", site.dir().display()));
+}
+
+/// Returns the id of the script's process.
+fn wait_for_hold(site: &Site, name: &str) -> String {
+    wait_for(name, || Some(fs::read_to_string(site.dir().join(name)).ok()?.strip_suffix('\n')?.to_owned()))
+}
+
+fn release(site: &Site, name: &str) {
+    site.write_local(&format!("{name}.released"), "");
+}
+
+fn wait_for_exit(pid: &str) {
+    let is_alive = || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "));
+    wait_until("a process to end", || !is_alive());
+}
+
+fn job_id(log: &str) -> Option<String> {
+    Some(log.split_once("Running job: ")?.1.split_once('\n')?.0.to_owned())
+}
+
+/// A job's submitter, in the background. It is killed when this is dropped.
+struct Submitter {
+    process: Child,
+    log: tempfile::TempPath,
+}
+
+impl Submitter {
+    fn start(site: &Site, line: &str) -> Self {
+        let log = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        let process = site.command().args(line.split_whitespace()).stderr(File::create(&log).unwrap()).spawn().unwrap();
+        Self { process, log }
+    }
+
+    fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
+    }
+
+    fn job(&self) -> String {
+        wait_for("the job's id", || job_id(&self.log()))
+    }
+
+    fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
+    }
+
+    fn has_ended(&mut self) -> bool {
+        self.process.try_wait().unwrap().is_some()
+    }
+
+    fn wait(mut self) -> Outcome {
+        let status = wait_for("the job to end", || self.process.try_wait().unwrap());
+        Outcome { code: status.code().unwrap_or(-1), stdout: String::new(), stderr: self.log() }
+    }
+}
+
+impl Drop for Submitter {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.log());
+        }
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}

@@ -1,0 +1,118 @@
+//! A job's record, in the shapes of Hadoop's REST API.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use tusk_client::jobs::{Attempt, CounterName, JobRecord, State, Summary, Task, TaskKind};
+use tusk_config::HostPort;
+use tusk_daemon::now_millis;
+
+pub fn summary(job: &Summary) -> Value {
+    json!({
+        "id": job.id, "name": job.name, "user": job.user, "queue": job.queue, "state": job.state.to_string(),
+        "submitTime": job.submitted_ms, "startTime": job.started_ms, "finishTime": job.finished_ms,
+        "mapsTotal": job.maps.total, "mapsCompleted": job.maps.completed,
+        "reducesTotal": job.reduces.total, "reducesCompleted": job.reduces.completed,
+    })
+}
+
+pub fn job(job: &JobRecord) -> Value {
+    let mut value = summary(&job.summary);
+    value["uberized"] = job.summary.is_uber.into();
+    value["diagnostics"] = job.summary.diagnostics.as_str().into();
+    for (kind, word) in [(TaskKind::Map, "Map"), (TaskKind::Reduce, "Reduce")] {
+        let ended = |state| job.details.attempts.iter().filter(move |it| (it.kind, it.state) == (kind, state));
+        for (state, start) in [(State::Succeeded, "successful"), (State::Failed, "failed"), (State::Killed, "killed")] {
+            value[format!("{start}{word}Attempts")] = ended(state).count().into();
+        }
+        let total_ms: u64 = ended(State::Succeeded).map(|it| elapsed(it.started_ms, it.finished_ms)).sum();
+        value[format!("avg{word}Time")] =
+            total_ms.checked_div(ended(State::Succeeded).count() as u64).unwrap_or(0).into();
+    }
+    value
+}
+
+pub fn masters(job: &JobRecord) -> Vec<Value> {
+    let masters = job.details.master.iter().map(|master| {
+        json!({
+            "id": master.number, "startTime": job.summary.started_ms, "containerId": master.site.container,
+            "nodeId": HostPort::new(&master.site.host, master.site.port).to_string(),
+            "nodeHttpAddress": master.site.http_address,
+        })
+    });
+    masters.collect()
+}
+
+pub fn settings(job: &JobRecord) -> Vec<Value> {
+    job.details.settings.iter().map(|(name, value)| json!({"name": name, "value": value, "source": []})).collect()
+}
+
+pub fn task(job: &JobRecord, task: &Task) -> Value {
+    let leading = task.leading_attempt();
+    let state = match leading.map(|attempt| attempt.state) {
+        Some(state @ (State::Succeeded | State::Running)) => state.to_string(),
+        _ if !job.summary.state.is_over() => "SCHEDULED".to_owned(),
+        state => state.unwrap_or(State::Killed).to_string(),
+    };
+    let started_ms = task.attempts.first().map_or(0, |attempt| attempt.started_ms);
+    let finished_ms = leading.map_or(0, |attempt| attempt.finished_ms);
+    let successful = leading.filter(|attempt| attempt.state == State::Succeeded);
+    json!({
+        "id": job.task_id(task.kind, task.index), "type": kind_name(task.kind), "state": state,
+        "startTime": started_ms, "finishTime": finished_ms, "elapsedTime": elapsed(started_ms, finished_ms),
+        "progress": leading.map_or(0.0, |attempt| attempt.progress * 100.0),
+        "successfulAttempt": successful.map(|attempt| job.attempt_id(attempt)).unwrap_or_default(),
+        "status": leading.map_or("", |attempt| &attempt.status),
+    })
+}
+
+pub fn attempt(job: &JobRecord, attempt: &Attempt) -> Value {
+    let Attempt { started_ms, finished_ms, site, .. } = attempt;
+    json!({
+        "id": job.attempt_id(attempt), "type": kind_name(attempt.kind), "state": attempt.state.to_string(),
+        "startTime": started_ms, "finishTime": finished_ms, "elapsedTime": elapsed(*started_ms, *finished_ms),
+        "progress": attempt.progress * 100.0, "status": attempt.status, "diagnostics": attempt.diagnostics,
+        "rack": site.rack, "nodeHttpAddress": site.http_address, "assignedContainerId": site.container,
+    })
+}
+
+pub fn job_counters(job: &JobRecord) -> Vec<Value> {
+    let mut shares: HashMap<_, u64> = HashMap::new();
+    for attempt in job.tasks().iter().filter_map(Task::leading_attempt) {
+        for (counter, value) in job.counters(&attempt.counts) {
+            let share = shares.entry((attempt.kind, counter)).or_default();
+            *share = if counter.name.ends_with("_BYTES_MAX") { value.max(*share) } else { *share + value };
+        }
+    }
+    groups(job.counters(&job.details.counts), |counter, total| {
+        let [map, reduce] = [TaskKind::Map, TaskKind::Reduce].map(|kind| *shares.get(&(kind, counter)).unwrap_or(&0));
+        json!({"name": counter.name, "totalCounterValue": total, "mapCounterValue": map, "reduceCounterValue": reduce})
+    })
+}
+
+pub fn counters(job: &JobRecord, attempt: &Attempt) -> Vec<Value> {
+    groups(job.counters(&attempt.counts), |counter, value| json!({"name": counter.name, "value": value}))
+}
+
+fn groups<'a>(
+    counters: impl Iterator<Item = (&'a CounterName, u64)>,
+    show: impl Fn(&'a CounterName, u64) -> Value,
+) -> Vec<Value> {
+    let group = |members: &[(&'a CounterName, u64)]| {
+        let shown = Vec::from_iter(members.iter().map(|&(counter, value)| show(counter, value)));
+        json!({"counterGroupName": members[0].0.group, "counter": shown})
+    };
+    Vec::from_iter(counters).chunk_by(|a, b| a.0.group == b.0.group).map(group).collect()
+}
+
+fn kind_name(kind: TaskKind) -> &'static str {
+    if kind == TaskKind::Map { "MAP" } else { "REDUCE" }
+}
+
+fn elapsed(started_ms: u64, finished_ms: u64) -> u64 {
+    match (started_ms, finished_ms) {
+        (0, _) => 0,
+        (_, 0) => now_millis().saturating_sub(started_ms),
+        _ => finished_ms.saturating_sub(started_ms),
+    }
+}
