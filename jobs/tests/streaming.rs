@@ -57,6 +57,11 @@ fn keys_are_sorted_by_their_fields() {
 }
 
 #[test]
+fn lazy_output_has_no_empty_part_files() {
+    assert_eq!(parts(b"a\n", "-mapper|cat|-numReduceTasks|2|-lazyOutput").unwrap(), ["a\t\n"]);
+}
+
+#[test]
 fn a_combiner_gets_sorted_lines() {
     assert_eq!(output(b"b\na\nb\n", "-mapper|cat|-combiner|uniq"), "a\t\nb\t\n");
 }

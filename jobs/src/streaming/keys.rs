@@ -11,6 +11,7 @@ tusk_config::keys! {
     pub REDUCER: String = "tusk.streaming.reducer";
     pub INPUT_FORMAT: String = "tusk.streaming.inputformat", default "TextInputFormat";
     pub OUTPUT_FORMAT: String = "tusk.streaming.outputformat", default "TextOutputFormat";
+    pub LAZY_OUTPUT: bool = "tusk.streaming.lazyOutput", default "false";
     /// The key fields to sort by, if not by all bytes.
     pub SORT_FIELDS: String = "tusk.streaming.sort.fields";
     /// The key fields to partition by, if not by all bytes.

@@ -54,7 +54,8 @@ fn job(config: Config) -> Result<Pipeline> {
         }
         _ => ordered_job(&config, ByBytes),
     };
-    pipeline.map(Pipeline::short_part_names)
+    let pipeline = pipeline?.short_part_names();
+    Ok(if config.get(&keys::LAZY_OUTPUT)? { pipeline.no_empty_parts() } else { pipeline })
 }
 
 fn ordered_job<O: Order>(config: &Config, order: O) -> Result<Pipeline> {

@@ -16,6 +16,7 @@ Options:
   -partitioner CLASS   KeyFieldBasedPartitioner, with -D mapreduce.partition.keypartitioner.options=-k1,1
   -inputformat CLASS   TextInputFormat, KeyValueTextInputFormat, NLineInputFormat or SequenceFileAsTextInputFormat
   -outputformat CLASS  TextOutputFormat or SequenceFileOutputFormat
+  -lazyOutput          Leaves out empty part files
   -D KEY=VALUE, -conf FILE, -fs URI, -jt ADDRESS  As for every job";
 
 /// The same command line as a [`Program`](tusk_mapred::Program) takes it.
@@ -29,7 +30,8 @@ pub fn translate(words: Vec<String>) -> Result<Vec<String>, String> {
     while let Some(option) = words.next() {
         match &*option {
             "-verbose" => {}
-            "-io" | "-inputreader" | "-lazyOutput" | "-mapdebug" | "-reducedebug" | "-background" | "-libjars" => {
+            "-lazyOutput" => options.set(&keys::LAZY_OUTPUT, "true"),
+            "-io" | "-inputreader" | "-mapdebug" | "-reducedebug" | "-background" | "-libjars" => {
                 return Err(format!("{option} is not supported"));
             }
             _ if option.starts_with("-D") && option != "-D" => options.generic.push(option),

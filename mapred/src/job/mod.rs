@@ -57,12 +57,18 @@ pub struct Pipeline {
     map_output: Box<dyn OutputStage>,
     reduce_output: Box<dyn OutputStage>,
     pub(crate) names_task_kind: bool,
+    pub(crate) keeps_empty_parts: bool,
 }
 
 impl Pipeline {
     /// Names the output files `part-00000`, as Hadoop's older API does, and not `part-r-00000`.
     pub fn short_part_names(self) -> Self {
         Self { names_task_kind: false, ..self }
+    }
+
+    /// Leaves out the part files that get no record, as Hadoop's `LazyOutputFormat` does.
+    pub fn no_empty_parts(self) -> Self {
+        Self { keeps_empty_parts: false, ..self }
     }
 
     /// What writes the output of a job with this many reduce tasks.
@@ -209,6 +215,7 @@ impl<K: Datum, V: Datum> Mapped<K, V> {
             combiner: self.combiner,
             map_reduce: self.map_reduce,
             names_task_kind: true,
+            keeps_empty_parts: true,
             partitioner: self.partitioner,
             reduce,
             map_output: Box::new(Writing::<_, K, V>(format.clone(), PhantomData)),

@@ -17,6 +17,7 @@ pub struct PartFile {
     stream: Stream,
     format: Box<dyn BatchWriter>,
     buffer: Vec<u8>,
+    has_records: bool,
 }
 
 enum Stream {
@@ -31,11 +32,16 @@ impl PartFile {
             Some(codec) => Stream::Compressed(Box::new(codec.writer(file).map_err(Error::writing(&path))?)),
             None => Stream::Plain(Box::new(file)),
         };
-        Ok(Self { path, stream, format, buffer: Vec::new() })
+        Ok(Self { path, stream, format, buffer: Vec::new(), has_records: false })
+    }
+
+    pub fn has_records(&self) -> bool {
+        self.has_records
     }
 
     /// Adds a record that is encoded already.
     pub fn push(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        self.has_records = true;
         self.format.write_one(key, value, &mut self.buffer)?;
         self.drain_if_full()
     }
@@ -49,7 +55,7 @@ impl PartFile {
 
     /// Makes the file durable, and returns its length.
     pub fn close(self) -> Result<u64> {
-        let Self { path, mut stream, format, mut buffer } = self;
+        let Self { path, mut stream, format, mut buffer, .. } = self;
         format.finish(&mut buffer)?;
         let file = stream.drain(&mut buffer).and_then(|()| stream.finish()).map_err(Error::writing(&path))?;
         let len_bytes = file.position();
@@ -60,6 +66,7 @@ impl PartFile {
 
 impl Sink for PartFile {
     fn accept(&mut self, batch: &Batch) -> Result<()> {
+        self.has_records |= !batch.entries().is_empty();
         self.format.write(batch, &mut self.buffer)?;
         self.drain_if_full()
     }

@@ -83,6 +83,8 @@ pub enum Product {
     MapOutput { server: Option<Server>, files: u32, digest: u32 },
     /// A part file, by the name that it gets in the output folder.
     File(String),
+    /// The job wants no empty part file.
+    Nothing,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,7 +106,7 @@ impl Product {
     pub fn digest(&self) -> Option<u32> {
         match self {
             Self::MapOutput { digest, .. } => Some(*digest),
-            Self::File(_) => None,
+            Self::File(_) | Self::Nothing => None,
         }
     }
 }

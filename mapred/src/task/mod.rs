@@ -116,6 +116,9 @@ impl Attempt<'_> {
         let path = job.committer.attempt_file(&job.id, self.task.attempt(), &name);
         let mut file = PartFile::create(self.task.fs(), path, format.start(config)?, codec)?;
         fill(&mut file)?;
+        if !(file.has_records() || pipeline.keeps_empty_parts) {
+            return file.close().map(|_| Product::Nothing);
+        }
         self.task.add(counters::BYTES_WRITTEN, file.close()?);
         Ok(Product::File(name))
     }

@@ -9,7 +9,7 @@ const COUNTING: &str = r#"while read -r line; do
   echo "$line $GREETING $my_key ${mapreduce_map_input_file##*/}"
 done"#;
 
-const JOBS: [&str; 15] = [
+const JOBS: [&str; 16] = [
     "-Dstream.num.map.output.key.fields=2|-input|in|-mapper|cat|-reducer|cat|-numReduceTasks|3",
     "-Dstream.map.output.field.separator=.|-input|in|-mapper|cat|-reducer|NONE",
     "-Dstream.reduce.output.field.separator=.|-Dstream.num.reduce.output.key.fields=2|\
@@ -19,6 +19,7 @@ const JOBS: [&str; 15] = [
      -Dmapreduce.partition.keycomparator.options=-k2,2nr|-input|in|-mapper|cat|-reducer|cat|\
      -partitioner|org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner|-numReduceTasks|2",
     "-input|in|-mapper|cut -f1|-combiner|uniq|-reducer|uniq -c",
+    "-input|in|-mapper|sed 1!d|-numReduceTasks|3|-lazyOutput",
     "-input|aggregates|-mapper|cat|-reducer|aggregate",
     "-input|in,aggregates|-mapper|cut -f1|-reducer|uniq -c",
     "-Dmy.key=set|-cmdenv|GREETING=hello|-input|in|-mapper|sh counting.sh|-reducer|NONE",
