@@ -45,7 +45,10 @@ impl InputFormat for NLines {
 
     fn read(&self, task: &Task, split: &Split, mut each: impl FnMut(Line<'_>) -> Result<()>) -> Result<()> {
         let Some(last) = split.end.checked_sub(1) else { return Ok(()) };
-        let each = |offset, bytes: &[u8]| each(Line { bytes, offset, path: split.file.path() });
+        let each = |offset, bytes: &[u8]| {
+            task.reach(offset);
+            each(Line { bytes, offset, path: split.file.path() })
+        };
         read_lines_from(&mut task.open(split)?, split.start, last, each).map_err(|fault| fault.in_file(&split.file))
     }
 }

@@ -29,6 +29,7 @@ impl InputFormat for SequenceAsText {
         let mut reader = reader.map_err(Error::reading(file))?;
         loop {
             let offset = reader.position();
+            task.reach(offset);
             let Some(record) = reader.next_record().map_err(Error::reading(file))? else { return Ok(()) };
             each(record).map_err(Error::in_record(file, offset))?;
         }
