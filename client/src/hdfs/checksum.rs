@@ -78,7 +78,7 @@ impl Hdfs {
         let mut causes = Vec::new();
         for node in &block.locs {
             let ask = async {
-                let response = self.connect(node).await?.ask(&request, self.0.settings.timeout).await?;
+                let (_, response) = self.ask(node, &request, self.0.settings.timeout).await?;
                 accepted(response)?.checksum_response.ok_or_else(|| malformed("the answer has no checksum"))
             };
             match ask.await {

@@ -8,11 +8,12 @@ use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tusk_config::HostPort;
-use tusk_protocol::net::{self, within};
-use tusk_protocol::proto::hdfs::{BlockOpResponseProto, DatanodeInfoProto};
+use tusk_protocol::net::{self, malformed, within};
+use tusk_protocol::prost::Message;
+use tusk_protocol::proto::hdfs::{BlockOpResponseProto, ClientReadStatusProto, DatanodeInfoProto, Status};
 use tusk_protocol::protocols;
 use tusk_protocol::rpc::{self, Identity};
-use tusk_protocol::transfer::{Delimited, Inbox, Request};
+use tusk_protocol::transfer::{Delimited, Inbox, Packets, Request};
 
 use super::Hdfs;
 use crate::error::describe;
@@ -20,25 +21,25 @@ use crate::keys;
 
 /// Apache's DataNode closes an idle connection after four seconds.
 const IDLE_TIME: Duration = Duration::from_secs(3);
-const MAX_IDLE_CONNECTIONS: usize = 16;
+const MAX_IDLE_CONNECTIONS: usize = 64;
 /// How long a node that failed is tried last, and left out of new pipelines.
 const SUSPICION_TIME: Duration = Duration::from_secs(60);
 
 pub struct Connection {
     pub stream: TcpStream,
     pub inbox: Inbox,
+    /// Whether it still owes the end of a read. Doing that with the next request saves a round trip.
+    pub is_reading: bool,
 }
 
 impl Connection {
-    pub async fn ask(&mut self, request: &Request, timeout: Duration) -> io::Result<BlockOpResponseProto> {
-        within(timeout, async {
-            self.stream.write_all(&request.encode()).await?;
-            self.response().await
-        })
-        .await
-    }
-
-    pub async fn response(&mut self) -> io::Result<BlockOpResponseProto> {
+    async fn ask(&mut self, request: &Request) -> io::Result<BlockOpResponseProto> {
+        let status = ClientReadStatusProto { status: Status::ChecksumOk.into() };
+        let end_of_read = if self.is_reading { status.encode_length_delimited_to_vec() } else { Vec::new() };
+        self.stream.write_all(&[end_of_read, request.encode()].concat()).await?;
+        if std::mem::take(&mut self.is_reading) && !self.inbox.read::<Packets>(&mut self.stream).await?.header.is_last {
+            return Err(malformed("data came past the end of a read"));
+        }
         self.inbox.read::<Delimited<BlockOpResponseProto>>(&mut self.stream).await
     }
 }
@@ -50,7 +51,7 @@ pub struct DataNodes {
 }
 
 impl DataNodes {
-    pub fn take_idle(&self, node: &DatanodeInfoProto) -> Option<Connection> {
+    fn take_idle(&self, node: &DatanodeInfoProto) -> Option<Connection> {
         let mut idle = self.idle.lock();
         idle.retain(|(.., since)| since.elapsed() < IDLE_TIME);
         let index = idle.iter().rposition(|(uuid, ..)| *uuid == node.id.datanode_uuid)?;
@@ -92,10 +93,29 @@ impl Hdfs {
             .with_timeout(self.0.settings.timeout)
     }
 
-    pub(super) async fn connect(&self, node: &DatanodeInfoProto) -> io::Result<Connection> {
+    /// Sends `request` on an idle connection to the node, or else on a new one.
+    pub(super) async fn ask(
+        &self,
+        node: &DatanodeInfoProto,
+        request: &Request,
+        timeout: Duration,
+    ) -> io::Result<(Connection, BlockOpResponseProto)> {
+        if let Some(mut idle) = self.0.datanodes.take_idle(node) {
+            match within(timeout, idle.ask(request)).await {
+                Ok(response) => return Ok((idle, response)),
+                Err(error) if error.kind() == io::ErrorKind::TimedOut => return Err(error),
+                // The node may just have closed it.
+                Err(_) => {}
+            }
+        }
+        let mut connection = self.connect(node).await?;
+        within(timeout, connection.ask(request)).await.map(|response| (connection, response))
+    }
+
+    async fn connect(&self, node: &DatanodeInfoProto) -> io::Result<Connection> {
         let address = self.address_of(node, node.id.xfer_port);
         match within(self.0.settings.timeout, net::connect(&address, self.0.settings.source)).await {
-            Ok(stream) => Ok(Connection { stream, inbox: Inbox::default() }),
+            Ok(stream) => Ok(Connection { stream, inbox: Inbox::default(), is_reading: false }),
             Err(error) => {
                 let advice = format!("check its dfs.datanode.hostname, and {} here", keys::USE_DATANODE_HOSTNAME);
                 let message = format!("{} (if it is running, {advice})", describe(&error));

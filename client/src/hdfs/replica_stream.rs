@@ -3,13 +3,9 @@
 use std::io;
 use std::ops::Range;
 
-use tokio::io::AsyncWriteExt;
 use tusk_protocol::checksum::{Checksum, Mismatch};
 use tusk_protocol::net::{malformed, within};
-use tusk_protocol::prost::Message;
-use tusk_protocol::proto::hdfs::{
-    ClientReadStatusProto, DatanodeInfoProto, LocatedBlockProto, OpReadBlockProto, Status,
-};
+use tusk_protocol::proto::hdfs::{DatanodeInfoProto, LocatedBlockProto, OpReadBlockProto};
 use tusk_protocol::transfer::{Packets, Request, accepted, operation_header};
 
 use super::Hdfs;
@@ -49,37 +45,20 @@ impl ReplicaStream {
         node: &DatanodeInfoProto,
         range: Range<u64>,
     ) -> Result<Self, Fault> {
-        let timeout = hdfs.0.settings.timeout;
         let request = Request::Read(OpReadBlockProto {
             header: operation_header(block.b.clone(), block.block_token.clone().into(), &hdfs.0.name),
             offset: range.start,
             len: range.end - range.start,
             send_checksums: Some(true),
         });
-        let reused = match hdfs.0.datanodes.take_idle(node) {
-            Some(mut idle) => match within(timeout, finish_and_ask(&mut idle, &request)).await {
-                Ok(response) => Some((idle, response)),
-                Err(error) if error.kind() == io::ErrorKind::TimedOut => return Err(error.into()),
-                // The node may just have closed it.
-                Err(_) => None,
-            },
-            None => None,
-        };
-        let (connection, response) = match reused {
-            Some(reused) => reused,
-            None => {
-                let mut connection = hdfs.connect(node).await?;
-                let response = connection.ask(&request, timeout).await?;
-                (connection, response)
-            }
-        };
+        let (connection, response) = hdfs.ask(node, &request, hdfs.0.settings.timeout).await?;
         let info = accepted(response).map_err(Fault::Refused)?.read_op_checksum_info;
         let info =
             info.filter(|info| info.chunk_offset <= range.start).ok_or_else(|| malformed("a bad read header"))?;
         Ok(Self {
             hdfs: hdfs.clone(),
             node_uuid: node.id.datanode_uuid.clone(),
-            connection: Some(connection),
+            connection: Some(Connection { is_reading: true, ..connection }),
             checksum: info.checksum.try_into()?,
             received: info.chunk_offset..info.chunk_offset,
             end: range.end,
@@ -106,7 +85,7 @@ impl ReplicaStream {
     }
 
     pub async fn next_packet(&mut self, is_checked: bool) -> Result<(), Fault> {
-        let Connection { stream, inbox } = self.connection.as_mut().expect("the stream is in use");
+        let Connection { stream, inbox, .. } = self.connection.as_mut().expect("the stream is in use");
         // From here on the inbox no longer holds the previous packet, even if this future is dropped.
         let offset = self.received.end;
         self.received.start = offset;
@@ -131,17 +110,4 @@ impl Drop for ReplicaStream {
             self.hdfs.0.datanodes.put_idle(std::mem::take(&mut self.node_uuid), connection);
         }
     }
-}
-
-/// An idle connection still owes the end of its last read. Doing that with the next request saves a round trip.
-async fn finish_and_ask(
-    idle: &mut Connection,
-    request: &Request,
-) -> io::Result<tusk_protocol::proto::hdfs::BlockOpResponseProto> {
-    let status = ClientReadStatusProto { status: Status::ChecksumOk.into() };
-    idle.stream.write_all(&[status.encode_length_delimited_to_vec(), request.encode()].concat()).await?;
-    if !idle.inbox.read::<Packets>(&mut idle.stream).await?.header.is_last {
-        return Err(malformed("data came past the end of a read"));
-    }
-    idle.response().await
 }

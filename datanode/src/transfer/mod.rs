@@ -74,12 +74,13 @@ fn take_requests(node: &Node, mut link: Link) -> Result<()> {
             Request::Read(request) => reads.serve(node, &mut link, &request)?,
             Request::Checksum(request) => return link.answer(block_checksum::compute(node, &request)),
             Request::Transfer(request) => return link.answer(copy::fill_newcomer(node, &request)),
-            Request::Write(request) => {
-                return match Stage::try_from(request.stage) {
-                    Ok(Stage::TransferRbw | Stage::TransferFinalized) => copy::receive(node, link, &request),
-                    _ => pipeline::receive(node, link, *request),
-                };
-            }
+            Request::Write(request) => match Stage::try_from(request.stage) {
+                Ok(Stage::TransferRbw | Stage::TransferFinalized) => return copy::receive(node, link, &request),
+                _ => {
+                    pipeline::receive(node, &mut link, *request)?;
+                    link.set_timeouts(KEEP_ALIVE, node.settings.idle_timeout)?;
+                }
+            },
         }
     }
 }

@@ -35,8 +35,8 @@ enum Outcome {
     Failed(Status),
 }
 
-pub fn receive(node: &Node, mut upstream: Link, request: OpWriteBlockProto) -> Result<()> {
-    let (writer, checksum) = open_replica(node, &upstream, &request).or_else(|error| upstream.refuse(error))?;
+pub fn receive(node: &Node, upstream: &mut Link, request: OpWriteBlockProto) -> Result<()> {
+    let (writer, checksum) = open_replica(node, upstream, &request).or_else(|error| upstream.refuse(error))?;
     let is_close_recovery = request.stage == Stage::PipelineCloseRecovery as i32;
     let (downstream, response) = extend(node, request);
     if response.status != Status::Success as i32 {
@@ -51,9 +51,7 @@ pub fn receive(node: &Node, mut upstream: Link, request: OpWriteBlockProto) -> R
 
     let (id, acks) = (writer.block().id, upstream.socket.clone());
     let outcome = match downstream {
-        None => {
-            take_packets(node, &mut upstream, None, writer, checksum, |outcome| ack(node, id, &acks, None, outcome))
-        }
+        None => take_packets(node, upstream, None, writer, checksum, |outcome| ack(node, id, &acks, None, outcome)),
         Some(mut downstream) => std::thread::scope(|scope| {
             let (outcomes, pending) = mpsc::sync_channel(MAX_UNACKED_PACKETS);
             let next = downstream.socket.clone();
@@ -63,7 +61,7 @@ pub fn receive(node: &Node, mut upstream: Link, request: OpWriteBlockProto) -> R
                 let _ = downstream.socket.shutdown(Shutdown::Both);
             };
             std::thread::Builder::new().spawn_scoped(scope, respond).map_err(ReplicaError::Peer)?;
-            take_packets(node, &mut upstream, Some(&next), writer, checksum, move |it| outcomes.send(it).is_ok())
+            take_packets(node, upstream, Some(&next), writer, checksum, move |it| outcomes.send(it).is_ok())
         }),
     };
     if outcome.is_err() {

@@ -25,7 +25,8 @@ use super::datanode::Connection;
 use super::streamer::Command;
 use crate::{FsPath, Result};
 
-const WINDOW_PACKETS: usize = 32;
+/// How much may be on its way. It is Hadoop's too.
+const WINDOW_BYTES: u64 = 5 << 20;
 /// Half of the silence that Apache's DataNode puts up with.
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(30);
 
@@ -102,7 +103,7 @@ impl Pipeline {
 
     pub async fn send_data(&mut self, sums: &[u8], data: Bytes) -> Result<()> {
         self.queue(PacketHeader::default(), sums, data);
-        self.run_until(|pipeline| pipeline.unacked.len() < WINDOW_PACKETS).await
+        self.run_until(|pipeline| pipeline.queued_bytes - pipeline.block.b.num_bytes() < WINDOW_BYTES).await
     }
 
     /// Waits for every ack, and returns the block's length.
@@ -119,6 +120,9 @@ impl Pipeline {
         self.flush(false).await?;
         self.queue(PacketHeader { is_last: true, sync, ..PacketHeader::default() }, &[], Bytes::new());
         self.flush(false).await?;
+        if let (Some(link), Some(first)) = (self.link, self.block.locs.first()) {
+            self.target.hdfs.0.datanodes.put_idle(first.id.datanode_uuid.clone(), link);
+        }
         Ok(self.block.b)
     }
 
@@ -160,7 +164,7 @@ impl Pipeline {
     /// Sends some bytes, takes one ack, or notices that time has passed. It can be dropped without loss.
     async fn step(&mut self) -> Result<(), Fault> {
         let patience = if self.unacked.is_empty() { HEARTBEAT_INTERVAL } else { self.timeout() };
-        let Connection { stream, inbox } = self.link.as_mut().expect("a pipeline in use is connected");
+        let Connection { stream, inbox, .. } = self.link.as_mut().expect("a pipeline in use is connected");
         let (mut acks, mut packets) = stream.split();
         let next = self.unacked.get(self.sent.packets);
         let mut unsent = next.map_or([].chain(&[][..]), |packet| packet.head.chain(&packet.data[..]));
@@ -224,8 +228,7 @@ impl Pipeline {
             target_storage_ids: block.storage_i_ds.iter().skip(1).cloned().collect(),
             ..Default::default()
         }));
-        let mut link = hdfs.connect(first).await.map_err(|error| (0, error))?;
-        let response = link.ask(&request, self.timeout()).await.map_err(|error| (0, error))?;
+        let (link, response) = hdfs.ask(first, &request, self.timeout()).await.map_err(|error| (0, error))?;
         let is_named = |node: &DatanodeInfoProto| {
             format!("{}:{}", node.id.ip_addr, node.id.xfer_port) == response.first_bad_link()
         };

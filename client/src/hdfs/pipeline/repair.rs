@@ -120,8 +120,7 @@ impl Pipeline {
             target_storage_types: vec![storage_type],
             target_storage_ids: Vec::from_iter(storage_id.clone()),
         });
-        let copy =
-            async { accepted(hdfs.connect(&self.block.locs[0]).await?.ask(&transfer, 2 * self.timeout()).await?) };
+        let copy = async { accepted(hdfs.ask(&self.block.locs[0], &transfer, 2 * self.timeout()).await?.1) };
         if copy.await.is_err() {
             self.failed.push(node);
             return None;

@@ -55,7 +55,7 @@ impl Default for Options {
             compares: false,
             moves: false,
             prunes: false,
-            threads: 16,
+            threads: 64,
             queue: 1024,
         }
     }

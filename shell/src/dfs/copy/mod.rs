@@ -29,7 +29,7 @@ pub const PUT: Command = Command {
 -p  Keep times, owner and permissions.
 -l  Keep one replica.
 -d  Write straight to the final name, not to a temporary one first.
--t  How many files to copy at a time (16).
+-t  How many files to copy at a time (64).
 -q  How many more to line up (1024).",
     run: |shell, words| {
         let args = takes(&["f", "p", "l", "d"], 1..=MANY).and_valued(&["t", "q"]).parse(words)?;
@@ -66,7 +66,7 @@ pub const GET: Command = Command {
 -p  Keep times, owner and permissions.
 -crc  Write Hadoop's .<name>.crc file beside each.
 -ignoreCrc  Copy bytes that fail their checksums too.
--t  How many files to copy at a time (16).
+-t  How many files to copy at a time (64).
 -q  How many more to line up (1024).",
     run: get,
 };
@@ -84,7 +84,7 @@ pub const CP: Command = Command {
 -f  Replace files that exist.
 -p  Keep times, owner and permissions, or what the letters say: t, o, p, a for ACLs, x for extended attributes.
 -d  Write straight to the final name, not to a temporary one first.
--t  How many files to copy at a time (16).
+-t  How many files to copy at a time (64).
 -q  How many more to line up (1024).",
     run: cp,
 };
