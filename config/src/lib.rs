@@ -32,7 +32,7 @@ pub use key::Key;
 pub use nameservice::{Member, Nameservice};
 pub use options::GenericOptions;
 pub use value::{ByteSize, HostPort, Millis, Seconds, TimeLimit, Value};
-pub use xml::read_text;
+pub use xml::{decode_text, read_text};
 
 /// The files of a configuration folder, in the order they are read. Later ones win.
 const SITE_FILES: [&str; 4] = ["core-site.xml", "hdfs-site.xml", "yarn-site.xml", "mapred-site.xml"];

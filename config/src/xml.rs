@@ -38,9 +38,14 @@ pub fn read_text(file: &Path) -> Result<String, ConfigError> {
         if source.metadata()?.len() > MAX_FILE_BYTES {
             return Err(io::Error::other("it is larger than 16 MiB"));
         }
-        io::read_to_string(DecodeReaderBytesBuilder::new().strip_bom(true).build(source.take(MAX_FILE_BYTES)))
+        decode_text(source.take(MAX_FILE_BYTES))
     };
     read().map_err(|source| ConfigError::Read { file: file.into(), source })
+}
+
+/// Text as editors save it: UTF-8, or UTF-16 with a byte-order mark.
+pub fn decode_text(source: impl Read) -> io::Result<String> {
+    io::read_to_string(DecodeReaderBytesBuilder::new().strip_bom(true).build(source))
 }
 
 pub fn read(file: &Path) -> Result<Vec<Property>, ConfigError> {

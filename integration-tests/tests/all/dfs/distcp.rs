@@ -66,7 +66,8 @@ fn sources_land_where_hadoop_puts_them() {
     for file in ["/s/a/1", "/s/b/2"] {
         cluster.fs().write(&cluster.path(file), b"x").unwrap();
     }
-    cluster.fs().write(&cluster.path("/list"), b"/s/a/1\r\n\r\n/s/b\r\n").unwrap();
+    let as_windows_saves_it = "\u{feff}/s/a/1\r\n\r\n/s/b\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    cluster.fs().write(&cluster.path("/list"), &Vec::from_iter(as_windows_saves_it)).unwrap();
     for (target_exists, sources, expected) in [
         (false, "/s/a", "/o/1"),
         (true, "/s/a", "/o/a/1"),

@@ -62,8 +62,8 @@ fn distcp(shell: &Shell, mut words: Words) -> Result {
 /// All must exist before anything is copied.
 fn sources(shell: &Shell, args: &Args) -> Result<Vec<Entry>> {
     let list = args.value("f").map(|file| shell.fs.read(&shell.fs.resolve(file)?)).transpose()?.unwrap_or_default();
-    let list = String::from_utf8_lossy(&list);
-    let listed = list.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty());
+    let list = tusk_config::decode_text(&list[..])?;
+    let listed = list.lines().filter(|line| !line.trim().is_empty());
     let mut sources = Vec::new();
     for operand in args.operands.iter().map(String::as_str).chain(listed) {
         sources.extend(shell.expand(operand)?.into_iter().map(Item::existing).collect::<Result<Vec<_>>>()?);
