@@ -69,6 +69,12 @@ pub trait Datum: Sized + 'static {
     fn heap_bytes(_owned: &Self::Owned) -> usize {
         0
     }
+
+    /// Where on the heap a combiner is likely to look, so that it can be fetched ahead. It is never dereferenced.
+    #[inline]
+    fn heap_end(_owned: &Self::Owned) -> Option<*const u8> {
+        None
+    }
 }
 
 pub(crate) fn class_of<D: Datum>() -> Result<&'static str> {

@@ -85,6 +85,11 @@ impl Datum for Text {
     fn heap_bytes(owned: &Vec<u8>) -> usize {
         owned.capacity()
     }
+
+    #[inline]
+    fn heap_end(owned: &Vec<u8>) -> Option<*const u8> {
+        Some(owned.as_ptr_range().end)
+    }
 }
 
 /// Takes the bytes up to the next marker, and the marker.

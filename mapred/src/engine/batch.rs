@@ -23,6 +23,8 @@ pub struct Batch {
     entries: Vec<Entry>,
     /// Every value, and the keys that their heads do not hold.
     bytes: Vec<u8>,
+    /// Of the keys that only their heads hold.
+    short_key_bytes: usize,
 }
 
 /// One record of a batch.
@@ -54,9 +56,9 @@ impl Batch {
         self.entries.iter().map(|entry| (self.key(entry), self.value(entry)))
     }
 
-    /// An upper bound on the bytes of the long keys.
+    /// The bytes of its keys and values.
     pub fn byte_len(&self) -> usize {
-        self.bytes.len()
+        self.bytes.len() + self.short_key_bytes
     }
 }
 
@@ -80,11 +82,13 @@ impl<'a> Collector<'a> {
 
     #[inline(always)]
     pub fn push<K: Datum, V: Datum>(&mut self, key: K::Ref<'_>, value: V::Ref<'_>) -> Result<()> {
-        let Batch { entries, bytes } = &mut self.batch;
+        let Batch { entries, bytes, short_key_bytes } = &mut self.batch;
         let key_start = bytes.len();
         let head = if let Some(key) = K::as_encoded(key) {
             if key.len() > INLINE_BYTES {
                 bytes.extend_from_slice(key);
+            } else {
+                *short_key_bytes += key.len();
             }
             Head::of(key)
         } else {
@@ -120,6 +124,7 @@ impl<'a> Collector<'a> {
         self.records += self.batch.entries.len() as u64;
         self.batch.entries.clear();
         self.batch.bytes.clear();
+        self.batch.short_key_bytes = 0;
         Ok(())
     }
 }

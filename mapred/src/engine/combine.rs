@@ -82,7 +82,7 @@ impl<'a, Out: FnMut(&[u8], &[u8]) -> Result<()>> Folding<'a, Out> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         let Some(accumulator) = &mut self.accumulator else { return (self.out)(key, value) };
         if self.key.is(key) {

@@ -128,7 +128,8 @@ impl RunReader {
             self.read_block().map_err(|error| blame(self.map, error))?;
             start = 0;
         }
-        let [mark, rest_len, value_len] = [(); 3].map(|()| varint::take(&self.block, &mut start));
+        let mark = varint::take(&self.block, &mut start);
+        let (rest_len, value_len) = (varint::take(&self.block, &mut start), varint::take(&self.block, &mut start));
         self.value = start + rest_len..start + rest_len + value_len;
         // The processor does not follow this many runs by itself.
         cpu::prefetch(self.block.as_ptr().wrapping_add(self.value.end + 64));

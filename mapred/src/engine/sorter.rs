@@ -47,6 +47,8 @@ pub struct Sorted {
     pub files: Vec<SortedFile>,
     /// Records written to disk, each as often as it was.
     pub spilled_records: u64,
+    /// Of the keys and values that went in.
+    pub input_bytes: u64,
 }
 
 pub struct SortedFile {
@@ -122,6 +124,7 @@ impl<'a> Sorter<'a> {
 impl Sink for Sorter<'_> {
     fn accept(&mut self, batch: &Batch) -> Result<()> {
         let records = batch.entries().len() as u64;
+        self.spiller.sorted.input_bytes += batch.byte_len() as u64;
         if self.records_to_bypass > 0 {
             self.records_to_bypass = self.records_to_bypass.saturating_sub(records);
         } else if self.table.as_mut().is_some_and(|table| table.try_absorb(batch)) {
@@ -180,7 +183,7 @@ impl Spiller<'_> {
         if sorted.files.len() <= merger.factor {
             return Ok(sorted);
         }
-        let mut merged = Sorted { files: Vec::new(), spilled_records: sorted.spilled_records };
+        let mut merged = Sorted { files: Vec::new(), ..sorted };
         let mut runs = sorted.into_runs(partitions);
         merged.add_file(merger, partitions, |partition, writer| {
             merger.write(std::mem::take(&mut runs[partition]), writer)

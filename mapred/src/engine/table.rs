@@ -161,6 +161,11 @@ impl<V: Datum, F: Fn(&mut V::Owned, V::Ref<'_>)> Table for HashTable<'_, V, F> {
             cpu::prefetch(self.rows.as_ptr().wrapping_add(*guess));
         }
 
+        for end in guesses.iter().filter_map(|&guess| V::heap_end(&self.rows.get(guess)?.value)) {
+            cpu::prefetch(end.wrapping_sub(32));
+            cpu::prefetch(end);
+        }
+
         // The order of folding is free, so the slow cases can wait while their long keys arrive.
         let (mut put_off, mut count) = ([0; BATCH_RECORDS], 0);
         for (position, (entry, &guess)) in entries.iter().zip(&*guesses).enumerate() {

@@ -37,14 +37,18 @@ impl InputFormat for FixedLength {
             Some(codec) => (Box::new(codec.reader(stored).map_err(Error::reading(file))?), u64::MAX),
             None => (Box::new(stored), split.end),
         };
-        let mut carried = Vec::new();
-        for offset in (start..end).step_by(len) {
-            task.reach(offset);
-            if let Some(record) = input.fill_buf().map_err(Error::reading(file))?.get(..len) {
+        let (mut carried, mut offsets) = (Vec::new(), (start..end).step_by(len));
+        loop {
+            let mut used = 0;
+            for (record, offset) in input.fill_buf().map_err(Error::reading(file))?.chunks_exact(len).zip(&mut offsets)
+            {
+                task.reach(offset);
                 each(record).map_err(Error::in_record(file, offset))?;
-                input.consume(len);
-                continue;
+                used += len;
             }
+            input.consume(used);
+            let Some(offset) = offsets.next() else { break };
+            task.reach(offset);
             carried.clear();
             match input.by_ref().take(len as u64).read_to_end(&mut carried).map_err(Error::reading(file))? {
                 0 => break,

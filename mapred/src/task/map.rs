@@ -25,6 +25,7 @@ impl Attempt<'_> {
             self.task.add(counters::COMBINE_OUTPUT_RECORDS, files.iter().map(|file| file.records).sum());
         }
         self.task.add(counters::SPILLED_RECORDS, sorted.spilled_records);
+        self.task.add(counters::MAP_OUTPUT_RAW_BYTES, sorted.input_bytes);
         self.task.add(counters::MAP_OUTPUT_BYTES, files.iter().filter_map(|file| Some(file.runs.last()?.end)).sum());
         let digest = crc32fast::hash(&Vec::from_iter(files.iter().flat_map(|file| file.digest.to_le_bytes())));
         let product = Product::MapOutput { server: shuffle.server().cloned(), files: files.len() as u32, digest };
