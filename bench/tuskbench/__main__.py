@@ -1,6 +1,8 @@
 """The command line: sets up, measures each engine in turn, and prints the table."""
 
 import argparse
+import dataclasses
+import json
 import re
 import shutil
 import subprocess
@@ -11,10 +13,11 @@ from pathlib import Path
 from .clusters import Hadoop, Tusk, UntunedHadoop
 from .inputs import Inputs
 from .measure import Engine, Measurement, measure
-from .peers import DuckDB, PlainCopy, Spark
+from .peers import DuckDB, PlainCopy, ShellPipeline, Spark
 from .report import report
 from .rows import ROWS, Row
 from .shell import ROOT, BenchError, log
+from .sources import SOURCES
 
 PEERS: dict[str, type[Engine]] = {
     "hadoop": Hadoop,
@@ -22,7 +25,9 @@ PEERS: dict[str, type[Engine]] = {
     "duckdb": DuckDB,
     "spark": Spark,
     "copy": PlainCopy,
+    "pipeline": ShellPipeline,
 }
+GROUPS = sorted({row.group for row in ROWS.values() if row.group})
 UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 # The input, its copy in the filesystem, a copy being written, and a job's spills.
 COPIES_AT_PEAK = 4
@@ -38,19 +43,19 @@ def size_in_bytes(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("bench/run", description="Runs tusk beside its peers and prints the ratios.")
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}, or shell or tree (default: all)")
+    add("rows", nargs="*", metavar="ROW", help=f"any of {', '.join([*ROWS, *GROUPS])} (default: all)")
     add("--size", type=size_in_bytes, default="1g", help="of the large inputs (default: 1g)")
+    add("--source", choices=SOURCES, default="dictionary", help="of the text (default: dictionary)")
     add("--files", type=int, default=2000, help="how many small files (default: 2000)")
     add("--tree-files", type=int, default=200_000, help="how many files in the large tree (default: 200000)")
     add("--runs", type=int, default=3, help="of each command; the best counts (default: 3)")
-    add("--peers", default="hadoop,untuned,duckdb,copy", help=f"any of {','.join(PEERS)} (default: all but spark)")
+    add("--peers", default=",".join(PEERS), help=f"any of {','.join(PEERS)} (default: all)")
     add("--dir", type=Path, default=ROOT / "target/bench", help="for inputs and clusters (default: target/bench)")
     add("--tusk", type=Path, help="measure this binary instead of building one")
+    add("--keep", action="store_true", help="keep the inputs and the peers' figures, and use those that were kept")
     arguments = parser.parse_args()
     arguments.peers = [peer for peer in arguments.peers.split(",") if peer]
-    if unknown := (set(arguments.rows) - {*ROWS, *(row.group for row in ROWS.values())}) | (
-        set(arguments.peers) - set(PEERS)
-    ):
+    if unknown := (set(arguments.rows) - {*ROWS, *GROUPS}) | (set(arguments.peers) - set(PEERS)):
         parser.error(f"no row or peer is named {', '.join(sorted(unknown))}")
     if min(arguments.runs, arguments.files, arguments.tree_files) < 1:
         parser.error("--runs, --files and --tree-files must be at least 1")
@@ -59,18 +64,20 @@ def parse_arguments() -> argparse.Namespace:
 
 def build_tusk() -> Path:
     log("building tusk")
-    subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir", "target"], cwd=ROOT, check=True)
+    targets = ["--workspace", "--bin=tusk", "--example=random_reads", "--example=word_count"]
+    subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir=target", *targets], cwd=ROOT, check=True)
     return ROOT / "target/release/tusk"
 
 
 def measure_engine(engine: Engine, rows: list[Row], inputs: Inputs, runs: int) -> dict[Row, Measurement]:
-    measurements = {}
-    if its_rows := [row for row in rows if row.runs_on(engine)]:
+    files = {row: inputs.folder / f"{row.name} on {engine.name}.json" for row in rows if row.runs_on(engine)}
+    if missing := [row for row, file in files.items() if isinstance(engine, Tusk) or not file.exists()]:
         with engine:
-            for row in its_rows:
+            for row in missing:
                 log(f"{row.name} on {engine.name}")
-                measurements[row] = measure(engine, row.trial(engine, inputs), runs if row.is_repeatable else 1)
-    return measurements
+                measured = measure(engine, row.trial(engine, inputs), runs if row.is_repeatable else 1)
+                files[row].write_text(json.dumps(dataclasses.asdict(measured)))
+    return {row: Measurement(**json.loads(file.read_text())) for row, file in files.items()}
 
 
 def main() -> None:
@@ -84,7 +91,10 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(dir=folder, prefix="run-") as name:
         scratch = Path(name)
-        inputs = Inputs(folder / "downloads", scratch, arguments.size, arguments.files, arguments.tree_files)
+        shape = (arguments.source, arguments.size, arguments.files, arguments.tree_files)
+        kept = (folder if arguments.keep else scratch) / "-".join(map(str, shape))
+        kept.mkdir(exist_ok=True)
+        inputs = Inputs(folder / "downloads", kept, *shape)
         engines: list[Engine] = [Tusk(scratch, binary)]
         engines += [PEERS[peer](scratch, binary) for peer in arguments.peers]
         results = {engine.name: measure_engine(engine, rows, inputs, arguments.runs) for engine in engines}

@@ -2,15 +2,17 @@
 
 import getpass
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 from xml.etree import ElementTree
 
 from .measure import Engine
-from .shell import ROOT, digest
+from .shell import ROOT, digest_of_output
 
 Settings = Mapping[str, object]
 
@@ -30,10 +32,13 @@ class Cluster(Engine):
         self._stored: set[str] = set()
 
     def __exit__(self, *_: object) -> None:
-        for datanode in self._datanodes:
-            datanode.kill()
-            datanode.wait()
+        self.end_datanodes()
         super().__exit__()
+
+    def end_datanodes(self) -> None:
+        while self._datanodes:
+            self._datanodes[-1].kill()
+            self._datanodes.pop().wait()
 
     def start(self, settings: Settings | None = None) -> None:
         raise NotImplementedError
@@ -58,8 +63,10 @@ class Cluster(Engine):
         self.run(["curl", "--fail", "--silent", "--show-error", "--location", "--noproxy", "*", *arguments, url])
 
     def example(self, name: str, *arguments: str, hadoop_settings: Settings) -> None:
-        tuning = self.tuning(*(f"-D{key}={value}" for key, value in hadoop_settings.items()))
-        self.run([self.program, "example", name, *tuning, *arguments])
+        self.run([self.program, "example", name, *self.definitions(hadoop_settings), *arguments])
+
+    def definitions(self, hadoop_settings: Settings) -> tuple[str, ...]:
+        return self.tuning(*(f"-D{key}={value}" for key, value in hadoop_settings.items()))
 
     def tuning(self, *arguments: str) -> tuple[str, ...]:
         """Arguments that only Hadoop gets. tusk is measured with its defaults."""
@@ -69,12 +76,18 @@ class Cluster(Engine):
         """The path of a copy of `local` in the cluster's filesystem."""
         path = f"/{local.name}"
         if path not in self._stored:
-            self.dfs("-put", local, path)
+            self.prepare("-put", local, path)
             self._stored.add(path)
         return path
 
     def remove(self, path: str) -> None:
-        self.dfs("-rm", "-r", "-f", "-skipTrash", path)
+        self.prepare("-rm", "-r", "-f", "-skipTrash", path)
+
+    def tidy_up(self) -> None:
+        super().tidy_up()
+        for path in ["/output*", "/put-of-*", "/uploaded", *self._stored]:
+            self.remove(path)
+        self._stored.clear()
 
     def printed(self, *dfs_arguments: str) -> Path:
         """A file with what a `dfs` command prints, valid until the next call."""
@@ -90,19 +103,26 @@ class Cluster(Engine):
             return stdout.read()
 
     def digest(self, glob: str) -> str:
-        return digest(self.printed("-cat", glob))
+        return digest_of_output([self.tusk, "dfs", "-cat", glob], self.env)
 
 
 class Tusk(Cluster):
     name = "tusk"
     DATANODE: ClassVar = ["serve", "datanode"]
 
-    def start(self, settings: Settings | None = None) -> None:
+    def start(self, settings: Settings | None = None, *options: str) -> None:
         definitions = (f"-D{key}={value}" for key, value in (settings or {}).items())
-        self.run([self.program, "up", "--dir", self.folder, "--free-ports", "--detach", *definitions])
+        self.run([self.program, "up", "--dir", self.folder, "--free-ports", "--detach", *options, *definitions])
 
     def stop(self) -> None:
         self.run([self.program, "down", "--dir", self.folder])
+
+    def renew(self, workers: int, settings: Settings | None = None) -> None:
+        """Replaces the cluster with an empty one."""
+        self.end_datanodes()
+        self.stop()
+        shutil.rmtree(self.folder)
+        self.start(settings, "--workers", str(workers))
 
 
 class Hadoop(Cluster):
@@ -148,6 +168,19 @@ class Hadoop(Cluster):
             "mapreduce.map.memory.mb": cls.TASK_MB,
             "mapreduce.reduce.memory.mb": cls.TASK_MB,
         }
+
+    @classmethod
+    def large_sort(cls, input_bytes: int) -> Settings:
+        return {**cls.large_job(input_bytes), "mapreduce.task.io.sort.mb": 900}
+
+    @cached_property
+    def jar(self) -> Path:
+        """Our programs for Hadoop, compiled."""
+        home = subprocess.run([self.program, "home"], check=True, capture_output=True, text=True).stdout.strip()
+        classes, jar = self.folder / "classes", self.folder / "bench.jar"
+        self.run(["javac", "-proc:none", "-cp", f"{home}/lib/*", "-d", classes, *(ROOT / "bench/java").glob("*.java")])
+        self.run(["jar", "--create", "--file", jar, "-C", classes, "."])
+        return jar
 
     def tuning(self, *arguments: str) -> tuple[str, ...]:
         return arguments

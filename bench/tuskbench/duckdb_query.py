@@ -1,16 +1,17 @@
-"""SQL INPUT OUTPUT: runs a query over a text file's lines, and writes its rows with tabs between the columns."""
+"""SQL INPUT OUTPUT: runs a query over the lines of a file or folder, and writes its rows with tabs between the columns."""
 
 import os
 import sys
+from pathlib import Path
 
 import duckdb
 
 COPY = """
 copy (
     with lines as (
-        from read_csv(
+        select line, substring(filename, $parent_length + 1) as path from read_csv(
             $source, columns = {'line': 'varchar'}, auto_detect = false, header = false,
-            delim = '\x01', quote = '', escape = ''
+            delim = '\x01', quote = '', escape = '', filename = true
         )
     )
     SQL
@@ -19,7 +20,9 @@ copy (
 
 
 def main(sql: str, source: str, target: str) -> None:
-    duckdb.execute(COPY.replace("SQL", sql), {"source": source, "target": target})
+    files = f"{source}/*" if Path(source).is_dir() else source
+    values = {"source": files, "parent_length": len(str(Path(source).parent)), "target": target}
+    duckdb.execute(COPY.replace("SQL", sql), values)
     os.fsync(os.open(target, os.O_RDONLY))
 
 

@@ -1,16 +1,18 @@
 """What is timed, on what, and how."""
 
+import contextlib
 import os
 import shutil
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
 
-from .cpu import MARKER, cpu_seconds
 from .shell import BenchError, Command, run
+from .usage import MARKER, MemoryWatch, cpu_seconds
 
 
 class Engine:
@@ -24,6 +26,7 @@ class Engine:
         # The caller's HADOOP_CONF_DIR may name a production cluster.
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("HADOOP_")}
         self.env[MARKER] = str(self.folder)
+        self._programs: list[subprocess.Popen[str]] = []
 
     def __enter__(self) -> Self:
         self.folder.mkdir()
@@ -31,8 +34,17 @@ class Engine:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.end_programs()
         self.stop()
         shutil.rmtree(self.folder)
+
+    def tidy_up(self) -> None:
+        """Frees what a row has left."""
+        self.end_programs()
+
+    def end_programs(self) -> None:
+        while self._programs:
+            self._programs.pop().communicate()
 
     def start(self) -> None:
         pass
@@ -42,6 +54,21 @@ class Engine:
 
     def run(self, command: Command, stdout: IO[bytes] | None = None) -> None:
         run(command, self.env, stdout)
+
+    def converse(self, command: Command) -> Callable[[str], str]:
+        """Starts a program that answers each line with a line, and so stays warm."""
+        pipe = subprocess.PIPE
+        program = subprocess.Popen(command, env=self.env, cwd=self.folder, stdin=pipe, stdout=pipe, text=True)
+        self._programs.append(program)
+
+        def ask(question: str) -> str:
+            assert program.stdin and program.stdout
+            print(question, file=program.stdin, flush=True)
+            if not (answer := program.stdout.readline()):
+                raise BenchError(f"{self.name} failed: see its messages above")
+            return answer
+
+        return ask
 
 
 @dataclass(frozen=True)
@@ -59,22 +86,27 @@ class Trial:
 class Measurement:
     best_wall_seconds: float
     mean_cpu_seconds: float
+    peak_bytes: int
+    largest_process_bytes: int
     output: str
 
 
 def measure(engine: Engine, trial: Trial, runs: int) -> Measurement:
-    wall, cpu, outputs = [], [], set()
+    wall, cpu, outputs, memory = [], [], set(), MemoryWatch(engine.folder)
     for number in range(runs):
         if number > 0:
             trial.reset()
         # Otherwise this run would pay for writing out what the last one left in the page cache.
         os.sync()
         cpu_before = cpu_seconds(engine.folder)
-        start = time.perf_counter()
-        trial.work()
-        wall.append(time.perf_counter() - start)
+        # Watching takes some of a core, so only one run pays for it.
+        with memory if number == 0 else contextlib.nullcontext():
+            start = time.perf_counter()
+            trial.work()
+            wall.append(time.perf_counter() - start)
         cpu.append(cpu_seconds(engine.folder) - cpu_before)
         outputs.add(trial.output())
     if len(outputs) > 1:
         raise BenchError(f"{engine.name}'s runs gave different outputs: {sorted(outputs)}")
-    return Measurement(min(wall), statistics.fmean(cpu), outputs.pop())
+    engine.tidy_up()
+    return Measurement(min(wall), statistics.fmean(cpu), memory.total_bytes, memory.largest_bytes, outputs.pop())

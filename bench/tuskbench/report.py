@@ -14,8 +14,8 @@ from .shell import BenchError
 Results = Mapping[str, Mapping[Row, Measurement]]
 
 HEADER = """\
-| Work | Engine | Wall time | CPU time | Wall ÷ tusk's | CPU ÷ tusk's |
-| --- | --- | ---: | ---: | ---: | ---: |"""
+| Work | Engine | Wall time | CPU time | Peak memory | Largest process | Wall ÷ tusk's | CPU ÷ tusk's |
+| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |"""
 
 
 def report(rows: list[Row], results: Results, inputs: Inputs, runs: int) -> str:
@@ -36,8 +36,9 @@ def _lines(row: Row, results: Results, inputs: Inputs) -> Iterator[str]:
             wall, cpu = measured.best_wall_seconds, measured.mean_cpu_seconds
             over = "over " if wall >= row.patience_seconds else ""
             ratios = [over + _ratio(wall / tusk.best_wall_seconds), _ratio(cpu / tusk.mean_cpu_seconds)]
+            memory = [f"{size / 2**20:,.0f} MB" for size in (measured.peak_bytes, measured.largest_process_bytes)]
             first, last = (title, ["", ""]) if measured is tusk else ("", ratios)
-            yield f"| {' | '.join([first, engine, over + _time(wall), _time(cpu), *last])} |"
+            yield f"| {' | '.join([first, engine, over + _time(wall), _time(cpu), *memory, *last])} |"
 
 
 def _ratio(ratio: float) -> str:

@@ -1,20 +1,19 @@
 """The benchmarks. A row says what a cluster does, and what each other peer does that has a way to do the same."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from . import commands, healing
-from .clusters import Cluster, Hadoop, Settings, Tusk, UntunedHadoop
+from . import commands, examples, healing, jobs, storage
+from .clusters import Cluster, Hadoop, Tusk, UntunedHadoop
 from .inputs import Inputs
 from .measure import Engine, Trial
-from .peers import DuckDB, PlainCopy, Spark
-from .shell import digest
+from .peers import DuckDB, PlainCopy, ShellPipeline, Spark
 
 ClusterTrial = Callable[[Cluster, Inputs], Trial]
+PeerTrials = dict[type[Engine], Callable[[Any, Inputs], Trial]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,8 @@ class Row:
     # May mention {size}, {files} and {tree}.
     title: str
     on_cluster: ClusterTrial
-    on_peer: Mapping[type[Engine], Callable[[Any, Inputs], Trial]] = field(default_factory=dict)
+    on_peer: PeerTrials = field(default_factory=dict)
+    is_on_hadoop: bool = True
     is_repeatable: bool = True
     # A name that asks for several rows at once.
     group: str | None = None
@@ -31,7 +31,7 @@ class Row:
     patience_seconds: float = math.inf
 
     def runs_on(self, engine: Engine) -> bool:
-        return type(engine) in (Tusk, Hadoop, *self.on_peer)
+        return self.is_on_hadoop if type(engine) is Hadoop else type(engine) in (Tusk, *self.on_peer)
 
     def trial(self, engine: Engine, inputs: Inputs) -> Trial:
         if isinstance(engine, Cluster):
@@ -39,101 +39,112 @@ class Row:
         return self.on_peer[type(engine)](engine, inputs)
 
 
-def job(cluster: Cluster, name: str, source: Path, hadoop_settings: Settings) -> Trial:
-    stored, target = cluster.stored(source), f"/{name}-of-{source.name}"
-    return Trial(
-        work=lambda: cluster.example(name, stored, target, hadoop_settings=hadoop_settings),
-        output=lambda: cluster.digest(f"{target}/part-*"),
-        reset=lambda: cluster.remove(target),
-    )
+def _word_count(name: str, title: str, source: jobs.Source, group: str) -> Row:
+    on_peer: PeerTrials = {
+        DuckDB: lambda db, inputs: db.query(jobs.COUNT_WORDS.format(jobs.DUCKDB_WORDS), source(inputs)),
+    }
+    if name == "wordcount":
+        query = jobs.COUNT_WORDS.format("explode(split(line, ' '))")
+        on_peer[Spark] = lambda spark, inputs: spark.query(query, source(inputs))
+    return Row(name, f"word count, {title}", partial(jobs.word_count, source), on_peer, group=group)
 
 
-def put(cluster: Cluster, source: Path, *hadoop_flags: str) -> Trial:
-    target = f"/put-of-{source.name}"
-    return Trial(
-        work=lambda: cluster.dfs("-put", *cluster.tuning(*hadoop_flags), source, target),
-        output=lambda: cluster.digest(f"{target}/*" if source.is_dir() else target),
-        reset=lambda: cluster.remove(target),
-    )
+def _sort(name: str, title: str, source: jobs.Source, group: str) -> Row:
+    on_peer: PeerTrials = {DuckDB: lambda db, inputs: db.query(jobs.SORT_LINES, source(inputs))}
+    return Row(name, f"sort of lines, {title}", partial(jobs.sort_lines, source), on_peer, group=group)
 
 
-def start_up(cluster: Cluster, inputs: Inputs) -> Trial:
-    def write_and_read() -> str:
-        cluster.dfs("-put", "-f", inputs.two_lines, "/probe")
-        return cluster.digest("/probe")
-
-    cluster.stop()
-    return Trial(work=cluster.start, output=write_and_read, reset=cluster.stop)
+def _on_tusk(name: str, title: str, trial: ClusterTrial, group: str | None = None) -> Row:
+    return Row(name, title, trial, group=group, is_on_hadoop=False)
 
 
-def ls(cluster: Cluster, inputs: Inputs) -> Trial:
-    folder = cluster.stored(inputs.ten_files)
+_OTHER_DATA: dict[str, tuple[str, jobs.Source]] = {
+    "long": ("{size} of long keys with a common start", lambda inputs: inputs.long_keys),
+    "distinct": ("{size} of millions of distinct keys", lambda inputs: inputs.distinct_keys),
+    "repeats": ("{size} of heavy repeats", lambda inputs: inputs.repeats),
+    "sorted": ("{size} of sorted text", lambda inputs: inputs.sorted_text),
+    "gzip": ("{size} in 16 gzip files", lambda inputs: inputs.gzip_files),
+}
 
-    def listing_without_times() -> str:
-        lines = cluster.printed("-ls", folder).read_text().splitlines()
-        return "\n".join(" ".join(words[:5] + words[7:]) for words in map(str.split, lines))
-
-    return Trial(work=lambda: cluster.dfs("-ls", folder), output=listing_without_times)
-
-
-def cat(cluster: Cluster, inputs: Inputs) -> Trial:
-    file = cluster.stored(inputs.text)
-    return Trial(work=lambda: cluster.dfs("-cat", file), output=lambda: cluster.digest(file))
-
-
-def upload(cluster: Cluster, inputs: Inputs) -> Trial:
-    return Trial(
-        work=lambda: cluster.curl("/uploaded", "CREATE", "--upload-file", inputs.text),
-        output=lambda: cluster.digest("/uploaded"),
-        reset=lambda: cluster.remove("/uploaded"),
-    )
-
-
-def download(cluster: Cluster, inputs: Inputs) -> Trial:
-    file, copy = cluster.stored(inputs.text), cluster.folder / "downloaded"
-
-    def digest_of_copy() -> str:
-        cluster.curl(file, "OPEN", "--output", copy)
-        return digest(copy)
-
-    return Trial(work=lambda: cluster.curl(file, "OPEN"), output=digest_of_copy)
-
-
-COUNT_WORDS = (
-    "select word, count(*) as n from (select {} as word from lines) where word <> '' group by word order by word"
-)
-
-# Start-up comes first, while the filesystem is empty, and healing last, since it leaves more DataNodes running.
+# Start-up comes first, while the filesystem is empty. Rows that leave more workers running come last.
 _ROWS = [
-    Row("start", "start-up", start_up),
-    Row("ls", "`dfs -ls`", ls),
+    Row("start", "start-up", storage.start_up),
+    Row("ls", "`dfs -ls`", storage.ls),
     Row(
         "two-lines",
         "word count of two lines",
-        lambda cluster, inputs: job(cluster, "wordcount", inputs.two_lines, {"mapreduce.job.ubertask.enable": "true"}),
+        lambda cluster, inputs: jobs.example(
+            "wordcount", inputs.two_lines, cluster, {"mapreduce.job.ubertask.enable": "true"}
+        ),
+    ),
+    _word_count("wordcount", "{size}", lambda inputs: inputs.text, "headline"),
+    _on_tusk("wordcount-own", "the same in a program of its own", jobs.users_word_count),
+    _on_tusk(
+        "wordcount-files",
+        "the same in 10,000 files",
+        partial(jobs.word_count, lambda inputs: inputs.text_files(10_000)),
     ),
     Row(
-        "wordcount",
-        "word count of {size}",
-        lambda cluster, inputs: job(cluster, "wordcount", inputs.text, Hadoop.large_job(inputs.size_bytes)),
+        "terasort",
+        "terasort, {size}",
+        partial(jobs.terasort, lambda inputs: inputs.records),
         {
-            DuckDB: lambda db, inputs: db.query(COUNT_WORDS.format("unnest(string_split(line, ' '))"), inputs.text),
-            Spark: lambda spark, inputs: spark.query(COUNT_WORDS.format("explode(split(line, ' '))"), inputs.text),
+            DuckDB: lambda db, inputs: db.query(jobs.SORT_RECORDS, inputs.records),
+            Spark: lambda spark, inputs: spark.query(jobs.SORT_RECORDS, inputs.records),
         },
+        group="headline",
+    ),
+    Row(
+        "invertedindex",
+        "inverted index, {size} in 1,000 files",
+        lambda cluster, inputs: jobs.example("invertedindex", inputs.text_files(1000), cluster, {}),
+        {DuckDB: lambda db, inputs: db.query(jobs.DUCKDB_INDEX, inputs.text_files(1000))},
+        group="headline",
+        is_on_hadoop=False,
+    ),
+    _sort("sort-text", "{size}", lambda inputs: inputs.text, "sorts"),
+    *(_word_count(f"wordcount-{name}", *data, "counts") for name, data in _OTHER_DATA.items()),
+    *(_sort(f"sort-{name}", *data, "sorts") for name, data in _OTHER_DATA.items()),
+    *(Row(name, f"`{name}`", trial, group="examples") for name, trial in examples.TRIALS.items()),
+    Row(
+        "streaming",
+        "word count in Python, {size}",
+        lambda cluster, inputs: jobs.streaming(cluster, inputs.text, *jobs.SCRIPTS),
+        {ShellPipeline: jobs.piped},
+        is_on_hadoop=False,
+    ),
+    _on_tusk(
+        "bounded-sort",
+        "terasort, {size}, in tasks of 256 MB",
+        lambda cluster, inputs: jobs.example("terasort", inputs.records, cluster, {}, *jobs.SMALL_TASKS),
+        "bounded",
+    ),
+    _on_tusk(
+        "bounded-keys",
+        "a count of 100 million distinct keys, in tasks of 256 MB",
+        lambda cluster, inputs: jobs.example("wordcount", inputs.numbers(10**8), cluster, {}, *jobs.SMALL_TASKS),
+        "bounded",
+    ),
+    _on_tusk(
+        "bounded-values",
+        "one key with 2 GB of values, in tasks of 256 MB",
+        lambda cluster, inputs: jobs.streaming(cluster, inputs.one_key(2 * 10**9), "cat", "wc -c", *jobs.SMALL_TASKS),
+        "bounded",
     ),
     Row(
         "put",
         "`-put` of {size}",
-        lambda cluster, inputs: put(cluster, inputs.text),
+        lambda cluster, inputs: storage.put(cluster, inputs.text),
         {PlainCopy: lambda disk, inputs: disk.copy(inputs.text)},
     ),
-    Row("cat", "`-cat` of {size}", cat),
-    Row("upload", "WebHDFS upload of {size}", upload, {PlainCopy: lambda disk, inputs: disk.copy(inputs.text)}),
-    Row("download", "WebHDFS download of {size}", download),
+    Row("cat", "`-cat` of {size}", storage.cat),
+    Row("upload", "WebHDFS upload of {size}", storage.upload, {PlainCopy: lambda disk, inputs: disk.copy(inputs.text)}),
+    Row("download", "WebHDFS download of {size}", storage.download),
+    Row("random-reads", "50,000 random reads of 4 KB", storage.random_reads),
     Row(
         "put-small",
         "`-put` of {files} files of 4 KB",
-        lambda cluster, inputs: put(cluster, inputs.small_files, "-t", "16"),
+        lambda cluster, inputs: storage.put(cluster, inputs.small_files, "-t", "16"),
     ),
     *(
         Row(f"shell{flag}", f"`dfs {flag}`, small", partial(commands.small, command), group="shell")
@@ -156,6 +167,14 @@ _ROWS = [
         {UntunedHadoop: healing.heal},
         is_repeatable=False,
         patience_seconds=healing.PATIENCE_SECONDS,
+    ),
+    _on_tusk("put-three", "`-put` of {size}, three replicas", storage.put_three_replicas),
+    *(
+        _on_tusk(
+            f"{job}-on-{count}", f"{job}, {{size}}, workers: {count}", partial(jobs.on_workers, count, job), "workers"
+        )
+        for job in ("wordcount", "terasort")
+        for count in (1, 2, 4, 8)
     ),
 ]
 ROWS = {row.name: row for row in _ROWS}

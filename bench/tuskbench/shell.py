@@ -1,6 +1,7 @@
 """Running other programs."""
 
 import hashlib
+import io
 import shlex
 import subprocess
 import sys
@@ -39,6 +40,14 @@ def pip_install(requirement: str) -> None:
     run([sys.executable, "-m", "pip", "install", requirement])
 
 
-def digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return f"{file.stat().st_size} bytes, SHA-256 {hashlib.file_digest(content, 'sha256').hexdigest()}"
+def digest(*files: Path) -> str:
+    return digest_of_output(["cat", *files])
+
+
+def digest_of_output(command: Command, env: Mapping[str, str] | None = None) -> str:
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE) as program:
+        assert isinstance(program.stdout, io.BufferedReader)
+        found = hashlib.file_digest(program.stdout, "sha256").hexdigest()
+    if program.returncode != 0:
+        raise BenchError(f"{shlex.join(map(str, command))} exited with {program.returncode}")
+    return f"SHA-256 {found}"

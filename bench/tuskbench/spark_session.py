@@ -21,7 +21,7 @@ def main() -> None:
         sql, source, target = request.rstrip("\n").split("\t")
         spark.read.text(source).toDF("line").createOrReplaceTempView("lines")
         rows = spark.sql(sql)
-        rows.select(functions.concat_ws("\t", *rows.columns)).coalesce(1).write.mode("overwrite").text(target)
+        rows.select(functions.concat_ws("\t", *rows.columns)).write.mode("overwrite").text(target)
         print("done", flush=True)
     spark.stop()
 
