@@ -21,10 +21,14 @@ class MostCommonWord(MRJob):
     def add(self, word: str, counts: Iterable[int]) -> Iterator[tuple[str, int]]:
         yield word, sum(counts)
 
-    def gather(self, word: str, counts: Iterable[int]) -> Iterator[tuple[None, tuple[int, str]]]:
+    def gather(
+        self, word: str, counts: Iterable[int]
+    ) -> Iterator[tuple[None, tuple[int, str]]]:
         yield None, (sum(counts), word)
 
-    def choose(self, _: None, pairs: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    def choose(
+        self, _: None, pairs: Iterable[tuple[int, str]]
+    ) -> Iterator[tuple[int, str]]:
         yield max(pairs)
 
 
