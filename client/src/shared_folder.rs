@@ -22,7 +22,10 @@ impl<'a> Upload<'a> {
     /// `path` lies below `shared`, which is made if it is missing.
     pub async fn start(fs: &'a FileSystem, shared: &FsPath, path: FsPath) -> Result<Self> {
         make_shared(fs, shared).await?;
-        let partial = path.parent().expect("it is below another").join(&format!("{}{PARTIAL_SUFFIX}", path.name()));
+        let folder = path.parent().expect("it is below another");
+        // Folders that `create` made would be open to all, as their parent is.
+        fs.mkdirs_with_mode(&folder, 0o755).await?;
+        let partial = folder.join(&format!("{}{PARTIAL_SUFFIX}", path.name()));
         let options = CreateOptions { overwrite: true, mode: Some(0o600), ..CreateOptions::default() };
         Ok(Self { writer: fs.create(&partial, &options).await?, fs, partial, path })
     }

@@ -73,9 +73,13 @@ impl Progress {
         self.0.offset.store(offset, Relaxed);
     }
 
+    pub fn reached(&self) -> u64 {
+        self.0.offset.load(Relaxed)
+    }
+
     /// A line to add to a message, or nothing if the task has opened no input.
     pub fn whereabouts(&self) -> String {
-        let offset = self.0.offset.load(Relaxed);
+        let offset = self.reached();
         self.0.file.lock().as_ref().map(|file| format!("\n\tat byte {offset} of {file}")).unwrap_or_default()
     }
 

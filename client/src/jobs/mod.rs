@@ -109,7 +109,7 @@ impl Jobs {
         if let Some(JobFile::Version1 { staged, work_folder, .. }) = JobFile::read(&self.fs, &report).await {
             // The file is the word of the job's user, who may be someone else.
             let is_the_jobs = |path: &&FsPath| path.name().contains(&job.with_prefix("job"));
-            for path in staged.iter().chain([&work_folder]).filter(is_the_jobs) {
+            for path in [&work_folder].into_iter().chain(&staged).filter(is_the_jobs) {
                 self.fs.delete(path, true).await?;
             }
         }

@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::process::{Child, Command, Stdio};
 
 use rustix::event::{PollFd, PollFlags, poll};
-use tusk_mapred::{Error, Result, Task};
+use tusk_mapred::{Error, FsPath, Result, Split, Task};
 
 use super::stderr::Stderr;
 
@@ -21,18 +21,21 @@ pub struct Process {
     stdout: LineBuffer,
     stderr: LineBuffer,
     log: Stderr,
+    /// A mapper's input file, and the offset in it of the last record that it may have seen.
+    fed: Option<(FsPath, u64)>,
 }
 
 impl Process {
     /// `name` is what errors call it.
-    pub fn start(command: &mut Command, name: String) -> Result<Self> {
+    pub fn start(command: &mut Command, name: String, input: Option<&Split>) -> Result<Self> {
         #[cfg(target_os = "linux")]
         die_with_this_thread(command);
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let hint = "hint: tasks have only the scripts that -files names, and a script must start with a `#!` line that ends in LF";
         let child = child.map_err(|error| Error::job(format!("{name} could not start: {error}\n{hint}")))?;
         let (unsent, stdout, stderr, log) = Default::default();
-        let process = Self { name, child, unsent, stdout, stderr, log };
+        let fed = input.map(|split| (split.file.clone(), split.start));
+        let process = Self { name, child, unsent, stdout, stderr, log, fed };
         let stdin = process.child.stdin.as_ref().expect("it is piped");
         rustix::io::ioctl_fionbio(stdin, true).map_err(|error| broken(error.into()))?;
         Ok(process)
@@ -60,7 +63,11 @@ impl Process {
         }
         match self.child.wait().map_err(broken)? {
             status if status.success() || !exit_code_matters => Ok(()),
-            status => Err(Error::job(format!("{} ended with {status}\n{}", self.name, self.log.tail()).trim_end())),
+            status => {
+                let message = format!("{} ended with {status}\n{}", self.name, self.log.tail());
+                let place = self.fed.as_ref().map(|(file, offset)| format!("\n\tat or before byte {offset} of {file}"));
+                Err(Error::job(format!("{}{}", message.trim_end(), place.unwrap_or_default())))
+            }
         }
     }
 
@@ -71,6 +78,7 @@ impl Process {
             match stdin.write(&self.unsent[sent..]) {
                 Ok(len) => {
                     sent += len;
+                    self.fed.iter_mut().for_each(|(_, offset)| *offset = task.reached());
                     task.keep_alive();
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => self.receive(task, each)?,

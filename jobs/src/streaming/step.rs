@@ -75,7 +75,7 @@ impl<O: Order> Step<O> {
             }
             name += &format!(", given {file} from byte {start},");
         }
-        self.process = Some(Process::start(command.envs(variables.iter().cloned()), name)?);
+        self.process = Some(Process::start(command.envs(variables.iter().cloned()), name, split)?);
         Ok(())
     }
 

@@ -23,7 +23,9 @@ pub fn run(request: Request) -> Result<(JobId, Counters)> {
     let Request { config, pipeline, fs, console, cached, .. } = request;
     let cache = cache::copy_here(&fs, &cached)?;
     let folder = tempfile::TempDir::with_prefix("tusk-").map_err(Error::Scratch)?;
-    let shuffle = Shuffle { job: job.clone(), folder: folder.path().to_owned(), service: None };
+    let scratch = folder.path().join("job");
+    std::fs::create_dir(&scratch).map_err(Error::Scratch)?;
+    let shuffle = Shuffle { job: job.clone(), folder: scratch.clone(), service: None };
     // With no cached files, a script that was named by a relative path is found where the user meant it.
     let here = if cached.is_empty() { std::env::current_dir().map_err(Error::Scratch)? } else { cache.path().into() };
     let spec = coordinator.plan.job.clone();
@@ -51,6 +53,8 @@ pub fn run(request: Request) -> Result<(JobId, Counters)> {
             () = interrupted() => Err(Error::Killed { job: job.to_string() }),
             outcome = run => outcome,
         };
+        // Attempts that are still running would add files while the folder is being deleted.
+        let _ = std::fs::rename(&scratch, folder.path().join("over"));
         committer.clean_up(fs).await;
         Ok((job.clone(), outcome?))
     })

@@ -92,6 +92,11 @@ impl Task {
         self.progress.reach(offset);
     }
 
+    /// Where the latest input record starts in its file.
+    pub fn reached(&self) -> u64 {
+        self.progress.reached()
+    }
+
     /// Writes a record to a named output, as Hadoop's `MultipleOutputs` does. Each task that uses the name `rejects`
     /// gets a file such as `rejects-m-00000` in the output folder, and `2027/sales` gives `2027/sales-r-00000`.
     ///

@@ -60,7 +60,9 @@ impl Shuffle {
     pub(super) fn publish(&self, attempt: AttemptId, files: Vec<SortedFile>) -> io::Result<()> {
         for (file, SortedFile { path, runs, .. }) in (0..).zip(files) {
             let folder = output_dir(&self.folder, &Part { attempt, file }.name(&self.job));
-            fs::create_dir_all(&folder)?;
+            // Not the job's own folder: an attempt that outlives its job must not bring that back.
+            let _ = fs::create_dir(folder.parent().expect("it is in the job's folder"));
+            fs::create_dir(&folder)?;
             path.persist(folder.join(DATA_FILE))?;
             let lengths = runs.iter().map(|run| (run.start, run.end - run.start));
             let index = lengths.map(|(offset, len)| IndexEntry { offset, raw_len: len, stored_len: len });

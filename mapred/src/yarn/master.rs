@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
 use tokio::time::timeout;
@@ -75,9 +74,12 @@ pub async fn run_master() -> Result<()> {
         if status != FinalStatus::Killed {
             let _ = timeout(LINGER, server.goodbye.notified()).await;
         }
-        // Until now, another master might have needed these. What stays behind is no reason to fail.
-        tokio::join!(committer.clean_up(&fs), join_all(staged.iter().map(|path| fs.delete(path, true))));
         master.finish(status, &diagnostics).await?;
+        // Until now, another master might have needed these. What stays behind is no reason to fail.
+        committer.clean_up(&fs).await;
+        for path in &staged {
+            let _ = fs.delete(path, true).await;
+        }
         // Last, so that nobody waits for it.
         let record = server.chronicle.record(coordinator)?;
         if let Err(error) = History::new(&fs)?.publish(container.id.attempt.application, &record).await {

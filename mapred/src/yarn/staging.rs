@@ -21,7 +21,7 @@ use crate::{Error, Result};
 pub struct JobFile {
     /// `tusk job` reads this and the next two, and nothing else.
     pub secret: Vec<u8>,
-    /// This file, and the folder of the job's local cached files if it has any. The master deletes them last.
+    /// The folder of the job's local cached files if it has any, and then this file, which leads to the rest.
     pub staged: Vec<FsPath>,
     pub work_folder: FsPath,
     pub summary: Summary,

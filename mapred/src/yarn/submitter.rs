@@ -60,7 +60,7 @@ pub fn submit(request: &Request, built_in: Option<&[String]>) -> Result<(JobId, 
         let (prefix, user) = (built_in.unwrap_or_default().to_vec(), user_name());
         let cached = staging.share(&job, &request.cached).await?;
         let launch = Launch { binary, cached, prefix, user, memory_mb: size.memory_mb, vcores: size.vcores };
-        let staged = [staging.job_file(&job)].into_iter().chain(copies).collect();
+        let staged = copies.into_iter().chain([staging.job_file(&job)]).collect();
         let (secret, work_folder) = (submitter.secret.0.to_vec(), committer.work_folder().clone());
         submitter.submit(config, fs, &staging, JobFile { secret, staged, work_folder, summary, launch, plan }).await
     };
@@ -87,11 +87,15 @@ pub fn submit(request: &Request, built_in: Option<&[String]>) -> Result<(JobId, 
     };
     request.fs.block_on(async {
         let outcome = run.await;
-        if outcome.is_err() {
-            // The master may be gone, or never have started. These errors would only hide the first.
-            let _ = submitter.cluster.kill(application, "The submitter gave up the job.").await;
-            tokio::join!(committer.clean_up(fs), staging.clean_up(&job));
+        if matches!(outcome, Err(Error::Failed { .. })) {
+            request.console.log(format_args!("Job {job} failed. `tusk job -logs {job}` shows its logs."));
         }
+        if outcome.is_err() {
+            // Its error would only hide the first.
+            let _ = submitter.cluster.kill(application, "The submitter gave up the job.").await;
+        }
+        // The master does this too, but only later, and it may be gone or never have started.
+        tokio::join!(committer.clean_up(fs), staging.clean_up(&job));
         Ok((job.clone(), outcome?))
     })
 }
@@ -142,7 +146,9 @@ impl Submitter {
     async fn follow(&self) -> Result<Counters> {
         let (mut report, mut verdict) = (self.wait_for_master().await?, None);
         let mut followed = self.follow_master(&mut report, &mut verdict).await;
-        while followed.is_ok() && verdict.is_none() && !report.state.is_over() {
+        while followed.is_ok() && !report.state.is_over() {
+            // A success stands, and has the counters that the next master lacks. Any other job is run again.
+            verdict.take_if(|verdict| verdict.is_err());
             self.console.log("The job's master is gone. Another will carry on.");
             report = self.wait_for_master().await?;
             followed = self.follow_master(&mut report, &mut verdict).await;
@@ -165,7 +171,9 @@ impl Submitter {
         // If the master dies or is out of reach, the ResourceManager still knows how the job ended.
         let follow_master = async {
             let master = master.as_ref()?;
-            *verdict = self.console.follow(&self.job, async |shown| master.news(shown).await).await.ok();
+            if verdict.is_none() {
+                *verdict = self.console.follow(&self.job, async |shown| master.news(shown).await).await.ok();
+            }
             master.goodbye().await.ok()
         };
         let follow_application = async {

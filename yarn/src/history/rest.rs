@@ -30,6 +30,7 @@ enum Refusal {
 pub fn routes(archive: Arc<Archive>) -> axum::Router {
     let router = axum::Router::new().route("/ws/v1/history", get(info)).route("/ws/v1/history/info", get(info));
     let router = router.route("/ws/v1/history/mapreduce/jobs", get(list));
+    let router = router.route("/ws/v1/history/mapreduce/jobs/", get(list));
     router.route("/ws/v1/history/mapreduce/jobs/{*path}", get(job)).with_state(archive)
 }
 

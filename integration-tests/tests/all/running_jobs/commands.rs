@@ -16,7 +16,9 @@ fn prepare(site: &Site, then: &str) {
 /// The output of `tusk logs`, once the job's logs have left the nodes.
 fn gathered_logs(site: &Site, job: &str) -> String {
     let logs = || Some(site.tusk(&format!("logs -applicationId {job}")).stdout);
-    wait_for("the logs to be gathered", || logs().filter(|logs| logs.contains("AGGREGATED") && !logs.contains("LOCAL")))
+    wait_for("the logs to be gathered", || {
+        logs().filter(|logs| logs.contains("AGGREGATED") && !logs.contains("Type: LOCAL"))
+    })
 }
 
 #[test]
@@ -32,7 +34,10 @@ fn a_job_is_seen_while_it_runs_and_as_soon_as_it_has_ended() {
     assert!(list.starts_with("Total jobs:1\n") && list.contains(&job) && list.contains("demo\t   RUNNING"), "{list}");
     assert_eq!(cluster.tusk(&format!("job -counter {job} Mine Runs")).ok(), "7\n");
     let logs = cluster.tusk(&format!("job -logs {job} {attempt}")).ok();
-    assert!(logs.contains("LOCAL") && logs.contains(&format!("Running {attempt}\nsaid by m_000000_0\n")), "{logs}");
+    assert!(
+        logs.contains("Type: LOCAL") && logs.contains(&format!("Running {attempt}\nsaid by m_000000_0\n")),
+        "{logs}"
+    );
 
     release(&cluster, "held");
     let log = log_of(submitter.wait());
@@ -81,6 +86,9 @@ fn the_first_job_of_an_ordinary_user_is_recorded_and_private() {
     assert!(run_as("ann", &format!("job -status {job}")).ok().contains("Map input records=1"));
     gathered_logs(&cluster, &job);
     assert!(run_as("ann", &format!("job -logs {job}")).ok().contains("Running attempt_"));
+    for folder in ["/tmp/logs/ann", "/tmp/hadoop-yarn/staging/history/done_intermediate/ann"] {
+        run_as("bob", &format!("dfs -touchz {folder}/forged")).fails_with("Permission denied");
+    }
     for command in ["-status", "-logs"] {
         run_as("bob", &format!("job {command} {job}")).fails_with("Permission denied");
     }

@@ -5,7 +5,7 @@ use std::process::Command;
 use rustix::process::Signal;
 
 use super::{Submitter, release, script, wait_for_exit, wait_for_hold};
-use crate::harness::{Cluster, Compute, RESOURCE_MANAGER, Site, wait_until};
+use crate::harness::{Cluster, Compute, RESOURCE_MANAGER, Site, tusk_command, wait_until};
 use crate::jobs::{counter, log_of, paths};
 
 const ONE_MAP_EACH: &str = "-D mapreduce.job.ubertask.enable=false -D mapreduce.job.reduces=0";
@@ -69,6 +69,36 @@ fn each_kind_of_task_runs_in_a_process_with_its_own_variables() {
     );
     let expected = "0\t\nm_000000_0 X_A=1\t\nm_000000_0 X_B=localhost\t\nr_000000_0 X_A=2\t\n";
     assert_eq!(cluster.tusk("dfs -cat /out/part-*").ok(), expected);
+}
+
+#[test]
+fn a_panic_and_a_scripts_death_are_traced_to_the_input() {
+    let cluster = Cluster::up("-D mapreduce.map.maxattempts=1");
+    let (text, path) = (String::from_iter((0..100_000).map(|number| format!("{number:09}\n"))), cluster.path("/in"));
+    cluster.fs().write(&path, text.as_bytes()).unwrap();
+    let panicked = cluster.tusk("test-job fussy -D mapreduce.map.env=DISLIKED=000000007 /in /out");
+    assert!(panicked.stderr.contains("the task panicked at integration-tests/src/main.rs:"), "{}", panicked.stderr);
+    panicked.fails_with(&format!(": not that one\n\tat byte 70 of {path}\n"));
+
+    script(&cluster, "map", "grep -q 000030000; echo not that one >&2; exit 1");
+    let log = cluster.tusk("streaming -files map -mapper map -input /in -output /out").stderr;
+    let offset = log.split_once("not that one\n\tat or before byte ").unwrap().1.split(' ').next().unwrap();
+    assert!((300_000..700_000).contains(&offset.parse::<u64>().unwrap()), "{log}");
+}
+
+#[test]
+fn ctrl_c_in_local_mode_leaves_no_file() {
+    let site = Site::new();
+    site.write_local("in", String::from_iter((0..1_000_000).map(|number| format!("{number}\n"))));
+    let scratch = tempfile::tempdir().unwrap();
+    let mut command = tusk_command(site.dir());
+    command.args("example wordcount -fs file:/// -D mapreduce.task.io.sort.mb=1".split(' ')).args(["in"; 100]);
+    let job = Submitter::spawn(command.arg("out").env("TMPDIR", scratch.path()));
+    let files = || Command::new("find").arg(scratch.path()).args(["-type", "f"]).output().unwrap().stdout;
+    wait_until("a spill", || !files().is_empty());
+    job.signal(Signal::INT);
+    assert_eq!(job.wait().code, 130);
+    assert_eq!([scratch.path(), site.dir()].map(|folder| folder.read_dir().unwrap().count()), [0, 1]);
 }
 
 #[test]

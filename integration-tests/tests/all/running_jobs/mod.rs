@@ -1,13 +1,13 @@
 //! Jobs that go wrong or are watched: faults, `tusk job`, logs and history.
 
-mod chaos;
 mod commands;
 mod commit;
 mod faults;
 mod history;
+mod under_fire;
 
 use std::fs::{self, File};
-use std::process::Child;
+use std::process::{Child, Command};
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -47,8 +47,12 @@ struct Submitter {
 
 impl Submitter {
     fn start(site: &Site, line: &str) -> Self {
+        Self::spawn(site.command().args(line.split_whitespace()))
+    }
+
+    fn spawn(command: &mut Command) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap().into_temp_path();
-        let process = site.command().args(line.split_whitespace()).stderr(File::create(&log).unwrap()).spawn().unwrap();
+        let process = command.stderr(File::create(&log).unwrap()).spawn().unwrap();
         Self { process, log }
     }
 
