@@ -27,7 +27,14 @@ async fn register(shared: Arc<Shared>, caller: Caller, request: Register) -> Res
         http_address: request.http_address,
         build: request.build,
     };
-    shared.update(|state, now| state.register_node(now, &status, details))
+    let orders = shared.update(|state, now| state.register_node(now, &status, details))?;
+    // A node may die between two heartbeats, when no held call would notice.
+    let shared = Arc::downgrade(&shared);
+    tokio::spawn(async move {
+        caller.hung_up().await;
+        shared.upgrade().map(|shared| shared.update(|state, now| state.node_hung_up(now, &status)))
+    });
+    Ok(orders)
 }
 
 async fn heartbeat(shared: Arc<Shared>, caller: Caller, request: Heartbeat) -> Result<Orders, Refusal> {
