@@ -10,11 +10,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from .chart import chart
 from .clusters import Hadoop, Tusk, UntunedHadoop
 from .inputs import Inputs
 from .measure import Engine, Measurement, measure
 from .peers import DuckDB, PlainCopy, ShellPipeline, Spark
-from .report import report
+from .report import report, title
 from .rows import ROWS, Row
 from .shell import ROOT, BenchError, log
 from .sources import SOURCES
@@ -29,8 +30,8 @@ PEERS: dict[str, type[Engine]] = {
 }
 GROUPS = sorted({row.group for row in ROWS.values() if row.group})
 UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
-# The input, its copy in the filesystem, a copy being written, and a job's spills.
-COPIES_AT_PEAK = 4
+# An input, its copy in the filesystem, a job's spills and its output; and the last three of those, ten times over.
+COPIES_AT_PEAK, TENFOLD_COPIES_AT_PEAK = 4, 32
 
 
 def size_in_bytes(text: str) -> int:
@@ -52,6 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--peers", default=",".join(PEERS), help=f"any of {','.join(PEERS)} (default: all)")
     add("--dir", type=Path, default=ROOT / "target/bench", help="for inputs and clusters (default: target/bench)")
     add("--tusk", type=Path, help="measure this binary instead of building one")
+    add("--chart", type=Path, metavar="SVG", help="also draw the rows in this file")
     add("--keep", action="store_true", help="keep the inputs and the peers' figures, and use those that were kept")
     arguments = parser.parse_args()
     arguments.peers = [peer for peer in arguments.peers.split(",") if peer]
@@ -85,8 +87,9 @@ def main() -> None:
     rows = [row for name, row in ROWS.items() if {name, row.group} & set(arguments.rows or ROWS)]
     folder = arguments.dir.resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    if shutil.disk_usage(folder).free < COPIES_AT_PEAK * arguments.size:
-        raise BenchError(f"{folder} needs {COPIES_AT_PEAK} times --size free: make room, or pass another --dir")
+    copies = TENFOLD_COPIES_AT_PEAK if {row.group for row in rows} & {"tenfold", "bounded"} else COPIES_AT_PEAK
+    if shutil.disk_usage(folder).free < copies * arguments.size:
+        raise BenchError(f"{folder} needs {copies} times --size free: make room, or pass another --dir")
     binary = arguments.tusk.resolve() if arguments.tusk else build_tusk()
 
     with tempfile.TemporaryDirectory(dir=folder, prefix="run-") as name:
@@ -99,6 +102,8 @@ def main() -> None:
         engines += [PEERS[peer](scratch, binary) for peer in arguments.peers]
         results = {engine.name: measure_engine(engine, rows, inputs, arguments.runs) for engine in engines}
     print(report(rows, results, inputs, arguments.runs))
+    if arguments.chart:
+        arguments.chart.write_text(chart({row: title(row, inputs) for row in rows}, results))
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ class Cluster(Engine):
 
     def tidy_up(self) -> None:
         super().tidy_up()
-        for path in ["/output*", "/put-of-*", "/uploaded", *self._stored]:
+        for path in ["/output*", "/put-of-*", "/spread", "/uploaded", *self._stored]:
             self.remove(path)
         self._stored.clear()
 

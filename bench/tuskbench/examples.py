@@ -109,7 +109,7 @@ def _pi(cluster: Cluster, inputs: Inputs) -> Trial:
 
 
 def _bbp(cluster: Cluster, inputs: Inputs) -> Trial:
-    words = f"bbp 1 {int(inputs.size_bytes**0.5)} {CORES} {OUTPUT}"
+    words = f"bbp 1 {int(inputs.size_bytes**0.5) // 4 * 4} {CORES} {OUTPUT}"
     return _example(cluster, words, {}, lambda: cluster.digest(f"{OUTPUT}/pi.txt"))
 
 

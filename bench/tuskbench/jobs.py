@@ -1,5 +1,6 @@
 """The jobs that are timed, as each engine is asked for them."""
 
+import dataclasses
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +9,7 @@ from .clusters import CORES, Cluster, Hadoop, Settings, Tusk
 from .inputs import Inputs
 from .measure import Trial
 from .peers import ShellPipeline
-from .shell import ROOT
+from .shell import ROOT, BenchError
 
 Source = Callable[[Inputs], Path]
 
@@ -43,8 +44,8 @@ def word_count(source: Source, cluster: Cluster, inputs: Inputs) -> Trial:
     return example("wordcount", source(inputs), cluster, Hadoop.large_job(inputs.size_bytes))
 
 
-def terasort(source: Source, cluster: Cluster, inputs: Inputs, reduces: int = CORES) -> Trial:
-    options = [f"-Dmapreduce.job.reduces={reduces}"]
+def terasort(source: Source, cluster: Cluster, inputs: Inputs) -> Trial:
+    options = [f"-Dmapreduce.job.reduces={CORES}"]
     return example("terasort", source(inputs), cluster, Hadoop.large_sort(inputs.size_bytes), *options)
 
 
@@ -72,6 +73,29 @@ def users_word_count(cluster: Cluster, inputs: Inputs) -> Trial:
     return job(cluster, inputs.text, lambda *paths: cluster.run([program, "wordcount", *paths]))
 
 
+def tenfold(name: str, source: Source, cluster: Cluster, inputs: Inputs) -> Trial:
+    """A job on ten copies of its input."""
+    cluster.dfs("-mkdir", "/spread")
+    for copy in range(10):
+        cluster.dfs("-put", source(inputs), f"/spread/{copy}")
+    return _on_spread(cluster, name, "-Dmapreduce.input.fileinputformat.input.dir.recursive=true")
+
+
+def tenfold_sort(options: list[str], cluster: Cluster, inputs: Inputs) -> Trial:
+    """The rows are made in the cluster, which spares the disk a copy."""
+
+    def validated() -> str:
+        cluster.remove("/output-report")
+        cluster.run([cluster.tusk, "example", "teravalidate", "/output", "/output-report"])
+        if b"error" in (report := cluster.prepare("-cat", "/output-report/part-*")):
+            raise BenchError(f"the rows are out of order: {report!r}")
+        return report.decode()
+
+    cluster.run([cluster.tusk, "example", "teragen", str(inputs.size_bytes // 10), "/spread"])
+    trial = _on_spread(cluster, "terasort", f"-Dmapreduce.job.reduces={CORES}", *options)
+    return dataclasses.replace(trial, output=validated)
+
+
 def on_workers(workers: int, name: str, cluster: Cluster, inputs: Inputs) -> Trial:
     """Each worker holds an equal share of the input, and runs a reducer."""
     assert isinstance(cluster, Tusk)
@@ -80,9 +104,12 @@ def on_workers(workers: int, name: str, cluster: Cluster, inputs: Inputs) -> Tri
     cluster.dfs("-mkdir", "/spread")
     for number, file in enumerate(sorted(files.iterdir())):
         cluster.dfs(f"-Dtusk.client.source.address=127.0.0.{number % workers + 1}", "-put", file, "/spread")
-    reduces = f"-Dmapreduce.job.reduces={max(workers, CORES)}"
+    return _on_spread(cluster, name, f"-Dmapreduce.job.reduces={max(workers, CORES)}")
+
+
+def _on_spread(cluster: Cluster, name: str, *options: str) -> Trial:
     return Trial(
-        work=lambda: cluster.example(name, reduces, "/spread", "/output", hadoop_settings={}),
+        work=lambda: cluster.example(name, *options, "/spread", "/output", hadoop_settings={}),
         output=lambda: cluster.digest("/output/part-*"),
         reset=lambda: cluster.remove("/output"),
     )

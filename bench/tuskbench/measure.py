@@ -23,8 +23,10 @@ class Engine:
     def __init__(self, scratch: Path, tusk: Path) -> None:
         self.tusk = tusk
         self.folder = scratch / type(self).__name__.lower()
-        # The caller's HADOOP_CONF_DIR may name a production cluster.
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("HADOOP_")}
+        # HADOOP_CONF_DIR may name a production cluster, and unbuffered output would slow the scripts.
+        self.env = {
+            name: value for name, value in os.environ.items() if not name.startswith(("HADOOP_", "PYTHONUNBUFFERED"))
+        }
         self.env[MARKER] = str(self.folder)
         self._programs: list[subprocess.Popen[str]] = []
 

@@ -24,11 +24,13 @@ def report(rows: list[Row], results: Results, inputs: Inputs, runs: int) -> str:
     return "\n".join([HEADER, *lines, "", f"{_machine()}. {method}"])
 
 
+def title(row: Row, inputs: Inputs) -> str:
+    size, files, tree = _size(inputs.size_bytes), f"{inputs.file_count:,}", f"{inputs.tree_file_count:,}"
+    return row.title.format(size=size, files=files, tree=tree)
+
+
 def _lines(row: Row, results: Results, inputs: Inputs) -> Iterator[str]:
     tusk = results[Tusk.name][row]
-    title = row.title.format(
-        size=_size(inputs.size_bytes), files=f"{inputs.file_count:,}", tree=f"{inputs.tree_file_count:,}"
-    )
     for engine, measurements in results.items():
         if measured := measurements.get(row):
             if measured.output != tusk.output:
@@ -37,15 +39,15 @@ def _lines(row: Row, results: Results, inputs: Inputs) -> Iterator[str]:
             over = "over " if wall >= row.patience_seconds else ""
             ratios = [over + _ratio(wall / tusk.best_wall_seconds), _ratio(cpu / tusk.mean_cpu_seconds)]
             memory = [f"{size / 2**20:,.0f} MB" for size in (measured.peak_bytes, measured.largest_process_bytes)]
-            first, last = (title, ["", ""]) if measured is tusk else ("", ratios)
-            yield f"| {' | '.join([first, engine, over + _time(wall), _time(cpu), *memory, *last])} |"
+            first, last = (title(row, inputs), ["", ""]) if measured is tusk else ("", ratios)
+            yield f"| {' | '.join([first, engine, over + time_text(wall), time_text(cpu), *memory, *last])} |"
 
 
 def _ratio(ratio: float) -> str:
     return f"{ratio:.2f}x" if ratio < 10 else f"{ratio:.1f}x"
 
 
-def _time(seconds: float) -> str:
+def time_text(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.2f} s"
 
 

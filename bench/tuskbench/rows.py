@@ -66,6 +66,11 @@ _OTHER_DATA: dict[str, tuple[str, jobs.Source]] = {
     "gzip": ("{size} in 16 gzip files", lambda inputs: inputs.gzip_files),
 }
 
+_TENFOLD: dict[str, jobs.Source] = {
+    "wordcount": lambda inputs: inputs.text,
+    "invertedindex": lambda inputs: inputs.text_files(1000),
+}
+
 # Start-up comes first, while the filesystem is empty. Rows that leave more workers running come last.
 _ROWS = [
     Row("start", "start-up", storage.start_up),
@@ -113,10 +118,15 @@ _ROWS = [
         {ShellPipeline: jobs.piped},
         is_on_hadoop=False,
     ),
+    *(
+        _on_tusk(f"{job}-tenfold", f"{job}, ten times {{size}}", partial(jobs.tenfold, job, source), "tenfold")
+        for job, source in _TENFOLD.items()
+    ),
+    _on_tusk("terasort-tenfold", "terasort, ten times {size}", partial(jobs.tenfold_sort, []), "tenfold"),
     _on_tusk(
         "bounded-sort",
-        "terasort, {size}, in tasks of 256 MB",
-        lambda cluster, inputs: jobs.example("terasort", inputs.records, cluster, {}, *jobs.SMALL_TASKS),
+        "terasort, ten times {size}, in tasks of 256 MB",
+        partial(jobs.tenfold_sort, jobs.SMALL_TASKS),
         "bounded",
     ),
     _on_tusk(
