@@ -354,6 +354,23 @@ fn more_keys_than_memory_holds_are_all_counted() {
 }
 
 #[test]
+fn map_output_is_compressed_and_spilled_as_the_settings_say() {
+    let text: String = (0..20_000).map(|n| format!("{n:05}{}\n", "x".repeat(20))).collect();
+    let run = |settings: &[&str]| {
+        let folder = Folder::with(&[("a", text.as_bytes())]);
+        let counters = folder.try_run(count, "in", settings).unwrap();
+        assert!(folder.output()["part-r-00000"] == text.replace('\n', "\t1\n"), "{settings:?}");
+        ["Map output materialized bytes", "Spilled Records"].map(|name| counters.get("Map-Reduce Framework", name))
+    };
+    let [plain_bytes, spilled] = run(&[]);
+    for codec in ["deflate", "gzip", "bzip2", "snappy", "lz4", "zstd"] {
+        let codec = format!("mapreduce.map.output.compress.codec={codec}");
+        assert!(run(&["mapred.compress.map.output=true", &codec])[0] < plain_bytes / 2, "{codec}");
+    }
+    assert!(run(&["mapreduce.map.sort.spill.percent=0.0001", "mapreduce.task.io.sort.factor=2"])[1] > spilled);
+}
+
+#[test]
 fn values_that_grow_as_they_combine_are_spilled_too() {
     let total_length = |_| {
         read(Lines)

@@ -5,6 +5,7 @@ mod corruption;
 mod disks;
 mod healing;
 mod limits;
+mod local_reads;
 mod operators;
 mod power_cuts;
 mod writers;
