@@ -144,3 +144,19 @@ async fn insist<T, F: Future<Output = Result<T, RpcError>>>(client: &Client, cal
         backoff.wait().await;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_newest_term_is_obeyed() {
+        let namenodes = NameNodes { configured: Vec::new(), in_session: Mutex::default(), fence: Mutex::default() };
+        let old = namenodes.mandate(Some(7)).unwrap();
+        assert!(namenodes.mandate(None).is_none() && !old.is_cancelled(), "a follower changes nothing");
+        let new = namenodes.mandate(Some(8)).unwrap();
+        assert!(old.is_cancelled() && namenodes.mandate(Some(7)).is_none());
+        new.cancel();
+        assert!(!namenodes.mandate(Some(8)).unwrap().is_cancelled(), "the leader's next session is obeyed");
+    }
+}

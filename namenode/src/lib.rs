@@ -22,6 +22,8 @@ mod server;
 mod service;
 mod settings;
 mod shared;
+#[cfg(test)]
+mod simulation;
 mod state;
 mod storage;
 mod tables;

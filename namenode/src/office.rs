@@ -26,23 +26,27 @@ impl Core {
     pub async fn lead_when_elected(&self) {
         loop {
             let term = self.journal.elected().await;
-            // Once this is applied, so is every edit that an earlier leader acknowledged.
-            if self.journal.propose(self.own_edit(OpenRange)).await.is_err() {
-                sleep(self.settings.group.beat()).await;
-                continue;
+            tokio::select! {
+                () = self.journal.deposed(term) => {}
+                () = self.lead(term) => sleep(self.settings.group.beat()).await,
             }
+            if self.office.send_replace(None).is_some() {
+                self.shared.update(|state, now| state.leave_office(now));
+                tracing::info!(term, "this NameNode stands by");
+            }
+        }
+    }
+
+    /// Returns only if it cannot begin.
+    async fn lead(&self, term: u64) {
+        // Once this is applied, so is every edit that an earlier leader acknowledged.
+        if self.journal.propose(self.own_edit(OpenRange)).await.is_ok() {
             let since = Instant::now();
             *self.leases.lock() = Leases::new(since);
             self.shared.update(|state, now| state.take_office(term, now));
             self.office.send_replace(Some(Office { term, since }));
             tracing::info!(term, "this NameNode is active");
-            tokio::select! {
-                () = self.journal.deposed(term) => {}
-                () = background::lead(self) => {}
-            }
-            self.office.send_replace(None);
-            self.shared.update(|state, now| state.leave_office(now));
-            tracing::info!(term, "this NameNode stands by");
+            background::lead(self).await;
         }
     }
 

@@ -148,6 +148,7 @@ impl Group {
             return Err(config.invalid(&keys::ELECTION_TIMEOUT, "a time from 60ms to 20s"));
         }
         let Some(service) = config.own_nameservice()? else { return Ok(Self { own: None, others: Vec::new(), lease }) };
+        config.refuse_unsupported(&[("dfs.ha.automatic-failover.enabled", &["true"])])?;
         if service.members.len() == 2 {
             let expected = "one NameNode, or three or more, since neither of two could go on without the other";
             return Err(config.invalid(Nameservice::list_key(&service.name), expected));

@@ -60,6 +60,7 @@ impl NameNode {
                 sent = self.members[active].send(&mut call) => sent,
                 successor = self.successor_of(active), if self.members.len() > 1 => {
                     self.active.store(successor, Relaxed);
+                    self.members[active].hang_up();
                     continue;
                 }
             };

@@ -7,6 +7,7 @@ mod clients;
 mod contract;
 mod dfs;
 mod differential;
+mod failover;
 mod guides;
 mod harness;
 mod jobs;

@@ -4,6 +4,7 @@
 //! has answered knows that there is no other for that long, and serves reads without asking again.
 
 use std::io::ErrorKind;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -17,6 +18,8 @@ use crate::refusal::Refusal;
 
 /// The share of its lease that a leader counts on, since no two clocks run at quite the same rate.
 const TRUSTED_SHARE: f64 = 0.9;
+/// A leader gives up once it finds itself without a lease so often in a row. A count, not a time, forgives one long stall.
+const MAX_LAPSES: u32 = 4;
 
 impl Journal {
     /// This member's term, if it is certain to be the only leader now.
@@ -53,21 +56,37 @@ impl Journal {
                 }
             } else if let Some(term) = self.leased_term() {
                 return term;
-            } else {
-                sleep(self.group.beat() / 50).await;
+            } else if !self.await_lease().await {
+                // Followers that hear it but cannot answer would otherwise never elect another.
+                self.peers.is_muted.store(true, Relaxed);
+                let _ = timeout(3 * self.group.lease, self.await_leader(|it| it != Some(self.peers.member))).await;
+                self.peers.is_muted.store(false, Relaxed);
             }
         }
     }
 
+    /// False if this member still takes itself for the leader, though no majority has answered for two leases.
+    async fn await_lease(&self) -> bool {
+        let start = Instant::now();
+        while self.leased_term().is_none() && self.raft.is_leader() {
+            if start.elapsed() > 2 * self.group.lease {
+                return false;
+            }
+            sleep((start.elapsed() / 4).min(self.group.beat())).await;
+        }
+        // The library's two sets of metrics may be a moment apart.
+        tokio::task::yield_now().await;
+        true
+    }
+
     /// Completes when another leads, or may well do: a leader that is cut off is never told.
     pub async fn deposed(&self, term: u64) {
-        let (mut changes, mut confirmed) = (self.raft.server_metrics(), Instant::now());
-        while changes.borrow_and_update().vote.leader_id.term == term && confirmed.elapsed() < 2 * self.group.lease {
-            if let Ok(Err(_)) = timeout(self.group.lease / 2, changes.changed()).await {
-                break;
-            }
-            if self.leased_term() == Some(term) {
-                confirmed = Instant::now();
+        let (mut changes, mut lapses) = (self.raft.server_metrics(), 0);
+        while changes.borrow_and_update().vote.leader_id.term == term && lapses < MAX_LAPSES {
+            match timeout(self.group.lease / 2, changes.changed()).await {
+                Ok(Ok(())) => {}
+                Ok(Err(_)) => break,
+                Err(_) => lapses = if self.leased_term() == Some(term) { 0 } else { lapses + 1 },
             }
         }
         self.deposed.notify_waiters();

@@ -41,7 +41,11 @@ impl Journal {
                 sleep(self.group.lease).await;
                 continue;
             }
-            let known = members.seats.values().chain(&self.group.others).filter(|seat| seat.address != own.address);
+            let known = members
+                .seats
+                .values()
+                .chain(&self.group.others)
+                .filter(|seat| !seat.address.is_empty() && seat.address != own.address);
             let known = BTreeMap::from_iter(known.map(|seat| (&seat.address, seat)));
             let greet = async |seat: &Seat| {
                 let hello = self.peers.seal(None, Request::Hello { known_as: seat.clone() });

@@ -27,6 +27,7 @@ use std::time::Duration;
 
 use openraft::async_runtime::WatchReceiver;
 use openraft::errors::{ClientWriteError, RaftError};
+use openraft::raft::ClientWriteResponse;
 use openraft::{Raft, SnapshotPolicy};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, SetOnce};
@@ -121,7 +122,7 @@ impl Journal {
         let is_repeatable = edit.call.is_some() || !edit.operation.needs_retry_cache();
         let written = tokio::select! {
             biased;
-            written = self.raft.client_write(SharedEdit(edit.into())) => Some(written),
+            written = self.write(SharedEdit(edit.into())) => Some(written),
             () = self.deposed.notified() => None,
         };
         match written {
@@ -132,6 +133,25 @@ impl Journal {
             }
             _ if is_repeatable => Err(Refusal::Standby),
             _ => Err(Refusal::Failed("The NameNode lost the lead. The call may or may not take effect.".into())),
+        }
+    }
+
+    /// A leader whose followers are late refuses edits, though they will most likely answer in a moment.
+    async fn write(
+        &self,
+        edit: SharedEdit,
+    ) -> Result<ClientWriteResponse<Types>, RaftError<Types, ClientWriteError<Types>>> {
+        let mut waited = Duration::ZERO;
+        loop {
+            match self.raft.client_write(edit.clone()).await {
+                Err(RaftError::APIError(ClientWriteError::ForwardToLeader(_)))
+                    if waited < self.group.lease && self.raft.is_leader() =>
+                {
+                    tokio::time::sleep(self.group.beat() / 10).await;
+                    waited += self.group.beat() / 10;
+                }
+                written => return written,
+            }
         }
     }
 

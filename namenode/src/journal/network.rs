@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use openraft::errors::{RPCError, ReplicationClosed, StreamingError, Unreachable};
 use openraft::network::RPCOption;
@@ -65,6 +66,9 @@ impl RaftNetworkV2<Types> for Peer {
     type SnapshotData = PathBuf;
 
     async fn append_entries(&mut self, rpc: AppendEntriesRequest<Types>, _: RPCOption) -> Answer<AppendResult<Types>> {
+        if self.peers.is_muted.load(Relaxed) {
+            return Err(unreachable(io::ErrorKind::WouldBlock.into()).into());
+        }
         let (vote, previous, committed) =
             (stored_vote(&rpc.vote), rpc.prev_log_id.map(position), rpc.leader_commit.map(position));
         let mut count = rpc.entries.len();

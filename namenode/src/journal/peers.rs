@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -29,6 +30,8 @@ pub struct Peers {
     pub seat: Mutex<Seat>,
     /// How long a call that takes no work may take.
     pub patience: Duration,
+    /// Set while a leader that gets no answers keeps quiet.
+    pub is_muted: AtomicBool,
     /// Where each member last called from. That goes before the log's word, or a group that moved could never meet.
     addresses: Mutex<HashMap<u64, String>>,
 }
@@ -37,7 +40,8 @@ impl Peers {
     pub fn new(link: Arc<dyn Link>, group: &Group, group_id: String, member: u64, members: &Members) -> Self {
         let seat = group.own.as_ref().or(members.seats.get(&member)).cloned().unwrap_or_default().into();
         let addresses = members.seats.iter().map(|(&id, seat)| (id, seat.address.clone())).collect();
-        Self { link, group_id, member, seat, patience: group.lease, addresses: Mutex::new(addresses) }
+        let (patience, is_muted) = (group.lease, AtomicBool::new(false));
+        Self { link, group_id, member, seat, patience, is_muted, addresses: Mutex::new(addresses) }
     }
 
     pub fn heard_from(&self, sender: &Sender) {
@@ -54,7 +58,7 @@ impl Peers {
     }
 
     pub async fn send<R: DeserializeOwned>(&self, member: u64, sealed: Bytes, patience: Duration) -> io::Result<R> {
-        let address = self.addresses.lock().get(&member).cloned();
+        let address = self.addresses.lock().get(&member).cloned().filter(|address| !address.is_empty());
         let address = address.ok_or_else(|| io::Error::other("its address is not known"))?;
         decode(&self.link.exchange(&address, sealed, patience).await?)
     }

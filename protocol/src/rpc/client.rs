@@ -65,7 +65,7 @@ pub struct Client {
     timeout: Duration,
     client_id: Bytes,
     next_call_id: Arc<AtomicI32>,
-    connection: Arc<Mutex<Option<mpsc::UnboundedSender<Outgoing>>>>,
+    connection: Arc<Mutex<Option<Connection>>>,
 }
 
 /// A call with its id. A server that has carried it out answers a repeat from its retry cache.
@@ -75,6 +75,9 @@ pub struct Prepared<C> {
     body: Bytes,
     call: PhantomData<fn(C)>,
 }
+
+/// It is sent `None` to hang up.
+type Connection = mpsc::UnboundedSender<Option<Outgoing>>;
 
 struct Outgoing {
     header: RpcRequestHeaderProto,
@@ -131,11 +134,19 @@ impl Client {
         frame::next_message(&mut reply).map_err(|error| self.broken(error.into()))
     }
 
+    /// Fails the calls in flight. One that is repeated elsewhere must not reach this server long afterwards.
+    pub fn hang_up(&self) {
+        // Whoever has the lock is making a new connection, or just passing.
+        if let Some(connection) = self.connection.try_lock().ok().and_then(|mut current| current.take()) {
+            let _ = connection.send(None);
+        }
+    }
+
     async fn exchange(&self, header: RpcRequestHeaderProto, body: Bytes) -> Result<Bytes, RpcError> {
         let (reply, answer) = oneshot::channel();
         let connection = self.connection().await?;
         // If the connection has just ended, this drops `reply`, and the wait below fails.
-        let _ = connection.send(Outgoing { header, body, reply });
+        let _ = connection.send(Some(Outgoing { header, body, reply }));
         let closed = |_| io::Error::new(io::ErrorKind::ConnectionAborted, "the connection was closed");
         match net::within(self.timeout, async { answer.await.map_err(closed) }).await {
             Ok(outcome) => outcome.map_err(|failure| self.broken(failure)),
@@ -147,7 +158,7 @@ impl Client {
         }
     }
 
-    async fn connection(&self) -> Result<mpsc::UnboundedSender<Outgoing>, RpcError> {
+    async fn connection(&self) -> Result<Connection, RpcError> {
         let mut current = self.connection.lock().await;
         if let Some(connection) = current.as_ref().filter(|connection| !connection.is_closed()) {
             return Ok(connection.clone());
@@ -174,7 +185,7 @@ impl Client {
 }
 
 /// Runs one connection until it breaks or its last client is dropped.
-async fn carry(mut wire: Wire<TcpStream>, mut calls: mpsc::UnboundedReceiver<Outgoing>) {
+async fn carry(mut wire: Wire<TcpStream>, mut calls: mpsc::UnboundedReceiver<Option<Outgoing>>) {
     let (mut reader, mut writer) = wire.stream.split();
     let mut waiting = HashMap::new();
     // A refusal can come before the first call is queued, and that call must hear it.
@@ -183,7 +194,12 @@ async fn carry(mut wire: Wire<TcpStream>, mut calls: mpsc::UnboundedReceiver<Out
         tokio::select! {
             biased;
             call = calls.recv() => {
-                let Some(Outgoing { header, body, reply }) = call else { return };
+                let Some(call) = call else { return };
+                let Some(Outgoing { header, body, reply }) = call else {
+                    // After an ordinary close, the system would go on trying to deliver what was sent.
+                    let reset = reader.as_ref().set_zero_linger();
+                    break Failure::Io(reset.err().unwrap_or(io::ErrorKind::ConnectionAborted.into()));
+                };
                 frame::put(&mut wire.output, &header, &body);
                 waiting.insert(header.call_id, reply);
                 has_called = true;

@@ -1,5 +1,6 @@
 //! Other people's clients, unmodified, doing real work. Their programs are in `clients/`, and assert for themselves.
 
+mod failover;
 mod quirks;
 
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::{env, fs};
 
 use tusk_client::hdfs::ChecksumMode;
 
-use crate::harness::{Cluster, Outcome};
+use crate::harness::{Cluster, Outcome, Site};
 
 const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/clients");
 /// Kept between runs.
@@ -19,13 +20,13 @@ fn cluster() -> Cluster {
     Cluster::up("--workers 3 -D dfs.blocksize=1048576")
 }
 
-fn as_client(cluster: &Cluster, program: impl AsRef<Path>) -> Command {
+fn as_client(cluster: &Site, program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     command.current_dir(cluster.dir()).env("HADOOP_CONF_DIR", cluster.conf_dir()).env_remove("HADOOP_USER_NAME");
     command
 }
 
-fn python(cluster: &Cluster, script: &str) -> Command {
+fn python(cluster: &Site, script: &str) -> Command {
     static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
         let venv = Path::new(DOWNLOADS).join("venv");
         Outcome::of(Command::new("python3").args(["-m", "venv"]).arg(&venv)).ok();
@@ -65,7 +66,7 @@ fn a_c_program_works_through_libhdfs() {
 #[test]
 #[ignore = "needs Python"]
 fn pyarrow_works_through_libhdfs_with_no_jdk() {
-    let cluster = cluster();
+    let cluster = Cluster::up("--namenodes 3 --workers 3 -D dfs.blocksize=1048576");
     let mut command = python(&cluster, "with_pyarrow.py");
     command.env_clear().env("HADOOP_CONF_DIR", cluster.conf_dir());
     Outcome::of(command.env("ARROW_LIBHDFS_DIR", libraries()).env("JAVA_HOME", libraries())).ok();

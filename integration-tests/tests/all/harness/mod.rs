@@ -3,6 +3,8 @@
 mod apache;
 mod cluster;
 mod compute;
+mod group;
+mod network;
 mod raw_writer;
 mod site;
 mod storage;
@@ -13,8 +15,10 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::{Duration, Instant};
 
 pub use apache::{Apache, apache_home, apache_script};
-pub use cluster::Cluster;
+pub use cluster::{Cluster, Server};
 pub use compute::{Compute, RESOURCE_MANAGER};
+pub use group::{Group, MEMBERS, WORKERS};
+pub use network::Network;
 pub use raw_writer::RawWriter;
 pub use site::{Outcome, Site, tusk_command};
 pub use storage::{NAMENODE, Storage};

@@ -1,5 +1,6 @@
 //! The real state, with simulated DataNodes and a simulated clock.
 
+mod failover;
 mod faults;
 mod scale;
 
