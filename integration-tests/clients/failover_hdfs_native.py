@@ -10,7 +10,10 @@ client = Client("hdfs://ns")
 with client.create("/native/open") as held:
     held.write(b"before")
     # The folder goes if the test fails.
-    for number in itertools.takewhile(lambda _: os.path.exists("cluster") and not os.path.exists("stop"), itertools.count()):
+    for number in itertools.takewhile(
+        lambda _: os.path.exists("cluster") and not os.path.exists("stop"),
+        itertools.count(),
+    ):
         name = f"/native/{number}"
         try:
             with client.create(name) as out:

@@ -31,7 +31,7 @@ impl Core {
                 () = self.lead(term) => sleep(self.settings.group.beat()).await,
             }
             if self.office.send_replace(None).is_some() {
-                self.shared.update(|state, now| state.leave_office(now));
+                self.shared.update(|state, _| state.leave_office());
                 tracing::info!(term, "this NameNode stands by");
             }
         }
@@ -43,7 +43,7 @@ impl Core {
         if self.journal.propose(self.own_edit(OpenRange)).await.is_ok() {
             let since = Instant::now();
             *self.leases.lock() = Leases::new(since);
-            self.shared.update(|state, now| state.take_office(term, now));
+            self.shared.update(|state, _| state.take_office(term));
             self.office.send_replace(Some(Office { term, since }));
             tracing::info!(term, "this NameNode is active");
             background::lead(self).await;

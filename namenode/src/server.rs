@@ -55,12 +55,12 @@ impl Server for NameNode {
         let serve = async {
             let Self { rpc, http } = ports.map_or_else(|| Self::listen(&mut config), Ok)?;
             let service = service::routes(core.clone(), &Secret::load(&config)?).build();
-            tokio::join!(
+            let (.., worked) = tokio::join!(
                 serve_rpc(rpc, service.clone(), core.stop.clone()),
                 serve_http(http, http::routes(core.clone(), service), core.stop.clone()),
                 work(&core, &ready, &shutdown),
             );
-            Ok(())
+            worked
         };
         let served = serve.await;
         core.journal.stop().await.and(served)
@@ -103,7 +103,7 @@ async fn recover(config: &Config, disk: &Disk, settings: &Settings) -> Result<(R
 }
 
 /// Does all but answer calls, until `shutdown` or the failure of the log. Then it stops the core.
-pub(crate) async fn work(core: &Core, ready: &Ready, shutdown: &CancellationToken) {
+pub(crate) async fn work(core: &Core, ready: &Ready, shutdown: &CancellationToken) -> Result<(), Error> {
     let _stop_serving = core.stop.drop_guard_ref();
     let until_shutdown = async {
         if core.journal.is_alone() {
@@ -123,5 +123,7 @@ pub(crate) async fn work(core: &Core, ready: &Ready, shutdown: &CancellationToke
         () = until_shutdown => {}
         () = core.journal.broken() => {}
         () = background::run(core) => {}
+        error = core.journal.rivalled() => return Err(error),
     }
+    Ok(())
 }

@@ -43,13 +43,13 @@ impl State {
     }
 
     /// For a leader that has applied the whole log.
-    pub fn take_office(&mut self, term: u64, now: Instant) {
-        self.blocks.change_office(Some(term), &self.namespace, now);
+    pub fn take_office(&mut self, term: u64) {
+        self.blocks.change_office(Some(term));
         self.safe_mode.await_reports();
     }
 
-    pub fn leave_office(&mut self, now: Instant) {
-        self.blocks.change_office(None, &self.namespace, now);
+    pub fn leave_office(&mut self) {
+        self.blocks.change_office(None);
     }
 
     pub fn is_in_safe_mode(&self) -> bool {

@@ -59,6 +59,8 @@ pub struct BlockManager {
     woken: Vec<NodeId>,
     /// Whether some node came back with replicas that this namespace never issued.
     is_behind_its_nodes: bool,
+    /// The same, for replicas newer than all that it did issue. That counts only while this NameNode leads.
+    is_overtaken: bool,
     early_reports: BTreeSet<EarlyReport>,
     last_tick: Instant,
     random: fastrand::Rng,
@@ -103,6 +105,7 @@ impl BlockManager {
             surveys: Surveys::new(now),
             woken: Vec::new(),
             is_behind_its_nodes: false,
+            is_overtaken: false,
             early_reports: BTreeSet::new(),
             last_tick: now,
             random: fastrand::Rng::with_seed(seed),

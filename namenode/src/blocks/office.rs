@@ -9,7 +9,7 @@ use super::nodes::Listing;
 use super::{BlockManager, Commands, NodeId};
 use crate::namespace::Namespace;
 
-/// A report that is ahead of a follower's log. The replica itself waits among its node's foreign ones.
+/// A report that is ahead of the log. The replica itself waits among its node's foreign ones.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct EarlyReport {
     /// The later of its id and its stamp.
@@ -27,9 +27,9 @@ impl BlockManager {
 
     /// Another leader may have ordered deletes that are not yet reported. So every node registers again, which has it
     /// drop the commands of older terms, and justifies no delete until it has reported afresh.
-    pub fn change_office(&mut self, term: Option<u64>, namespace: &Namespace, now: Instant) {
+    pub fn change_office(&mut self, term: Option<u64>) {
         self.term = term;
-        self.hear_early_reports(namespace, now);
+        self.is_overtaken = term.is_some() && self.early_reports.iter().any(|early| early.is_in_first_report);
         for id in self.nodes.ids() {
             let node = &mut self.nodes[id];
             if node.is_live() {
@@ -40,10 +40,10 @@ impl BlockManager {
         }
     }
 
-    /// Takes up the reports that the log has caught up with. A leader has the whole log.
+    /// Takes up the reports that the log has caught up with.
     pub fn hear_early_reports(&mut self, namespace: &Namespace, now: Instant) {
         while let Some(&early) = self.early_reports.first()
-            && (self.term.is_some() || early.serial < namespace.serials().next())
+            && early.serial < namespace.serials().next()
         {
             self.early_reports.remove(&early);
             // Only the node's last word on the block counts.

@@ -87,8 +87,10 @@ impl BlockManager {
         }
         let is_news = node.foreign.insert(block_id, replica).is_none() && node.foreign.len() == 1;
         let serial = block_id.0.cast_unsigned().max(gen_stamp.0);
-        if self.term.is_none() && serial >= serials.next() {
+        if serial >= serials.next() {
+            // Even a leader may be behind, if it has been deposed and has yet to hear of it.
             self.early_reports.insert(EarlyReport { serial, node: id, block: block_id, is_in_first_report });
+            self.is_overtaken |= is_in_first_report && self.term.is_some();
             return;
         }
         if is_news {
@@ -171,7 +173,7 @@ impl BlockManager {
 
     /// Whether the namespace looks older than the DataNodes, as it does when it is restored from a backup.
     pub fn is_behind_its_nodes(&self) -> bool {
-        self.is_behind_its_nodes
+        self.is_behind_its_nodes || self.is_overtaken
     }
 
     /// The length of each block that nodes have but this namespace never issued.
@@ -182,7 +184,8 @@ impl BlockManager {
 
     /// Treats those replicas like any others that the namespace has no use for.
     pub fn give_up_foreign_blocks(&mut self, tree: &Tree, now: Instant) {
-        self.is_behind_its_nodes = false;
+        (self.is_behind_its_nodes, self.is_overtaken) = (false, false);
+        self.early_reports.clear();
         for node in self.nodes.ids() {
             let replicas = mem::take(&mut self.nodes[node].foreign);
             replicas.into_values().for_each(|replica| self.record(tree, node, replica, now));

@@ -40,14 +40,15 @@ impl Journal {
                     entries: entries.iter().map(raft_entry).collect::<Result<_, _>>()?,
                     leader_commit: committed.map(log_id),
                 };
-                encode(&match self.raft.append_entries(request).await? {
+                let appended = match self.raft.append_entries(request).await? {
                     Ok(last) => Appended::UpTo(last.map(position)),
                     Err(AppendError::Conflict { log_id, hint }) => {
                         let samples = hint.map(|hint| hint.log_ids.into_iter().map(position).collect());
                         Appended::Conflict(position(log_id), samples)
                     }
                     Err(AppendError::HigherVote(vote)) => Appended::HigherVote(stored_vote(&vote)),
-                })
+                };
+                encode(&(appended, self.group.lease.as_millis() as u64))
             }
             (Request::Vote { vote, last, on_behalf_of, is_trial }, _) => {
                 let mut request = VoteRequest::new(raft_vote(vote), last.map(log_id));

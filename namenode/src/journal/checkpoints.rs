@@ -12,7 +12,7 @@ use tusk_daemon::{CancellationToken, Identity};
 use crate::namespace::{Namespace, Operation, Outcome};
 use crate::refusal::Refusal;
 use crate::shared::Shared;
-use crate::storage::{Entry, Folders, Image, ImageMeta, Payload, read_image};
+use crate::storage::{Entry, Folders, Image, ImageMeta, Payload, read_image, verify_image};
 
 pub struct Checkpoints {
     pub folders: Folders,
@@ -129,10 +129,11 @@ impl Checkpoints {
 
     async fn save(self: &Arc<Self>) -> io::Result<Saved> {
         self.in_turn(|this| {
-            let progress = this.progress.lock();
-            if let Some(newest) = this.newest().filter(|newest| newest.meta == progress.meta) {
-                return Ok(newest);
+            let current = this.newest().filter(|newest| newest.meta == this.applied());
+            if let Some(sound) = current.filter(|newest| verify_image(&this.folders.disk, &newest.path).is_ok()) {
+                return Ok(sound);
             }
+            let progress = this.progress.lock();
             let (namespace, edit_count) = (this.shared.read().namespace.clone(), progress.edit_count);
             let image = Image { identity: this.identity.clone(), meta: progress.meta.clone(), namespace };
             drop(progress);

@@ -1,4 +1,4 @@
-//! What a NameNode does about its group before it has a running log.
+//! What a NameNode does about its group until it is a part of it.
 
 use std::io::{self, ErrorKind};
 use std::time::Duration;
@@ -8,9 +8,9 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep};
 use tusk_daemon::Disk;
 
-use super::Link;
 use super::messages::{Request, Standing, decode};
 use super::peers::{ask, fetch_image};
+use super::{Journal, Link};
 use crate::Error;
 use crate::settings::{Group, Settings};
 use crate::storage::{self, Folders, Seat};
@@ -37,6 +37,32 @@ pub async fn refuse_rivals(link: &dyn Link, group: &Group, group_id: &str) -> Re
     Ok(())
 }
 
+impl Journal {
+    /// Completes if this member leads by itself, and finds that its group was only away when it started.
+    pub async fn rivalled(&self) -> Error {
+        let (started, mut has_complained) = (Instant::now(), false);
+        while self.is_alone() && !self.group.others.is_empty() {
+            for (seat, answer) in probe_others(&*self.peers.link, &self.group).await {
+                // A leftover of an earlier group is no reason to stop, unless it leads.
+                let is_rival = match answer {
+                    Ok(it) => it.leads || it.group_id == self.peers.group_id && it.has_several_voters,
+                    Err(error) => error.kind() == ErrorKind::PermissionDenied,
+                };
+                if is_rival && self.is_alone() {
+                    return Error::Rival { name: seat.name.clone(), address: seat.address.clone() };
+                }
+            }
+            if started.elapsed() > 10 * QUIET_WAIT && !std::mem::replace(&mut has_complained, true) {
+                tracing::warn!(
+                    "until two more NameNodes have joined, edits are acknowledged on this one's disks alone"
+                );
+            }
+            sleep(self.group.beat()).await;
+        }
+        std::future::pending().await
+    }
+}
+
 /// Waits for a leader, and makes a new member from its image. `cause` is why the folders cannot be used as they are.
 pub async fn join(link: &dyn Link, settings: &Settings, disk: &Disk, cause: &Error) -> Result<(), Error> {
     let (roots, started, mut has_complained) = (settings.name_dirs.clone(), Instant::now(), false);
@@ -52,7 +78,9 @@ pub async fn join(link: &dyn Link, settings: &Settings, disk: &Disk, cause: &Err
                 }
                 let index = standing.newest_image.filter(|_| standing.leads);
                 let index = index.ok_or_else(|| io::Error::other("it does not lead"))?;
-                fetch_image(link, &seat.address, index, disk, &folders.incoming_image()).await
+                fetch_image(link, &seat.address, index, disk, &folders.incoming_image()).await?;
+                let folders = folders.clone();
+                spawn_blocking(move || folders.verify_incoming_image()).await?
             };
             match fetch.await {
                 Ok(()) => {

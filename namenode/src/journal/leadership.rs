@@ -24,7 +24,8 @@ const MAX_LAPSES: u32 = 4;
 impl Journal {
     /// This member's term, if it is certain to be the only leader now.
     pub fn leased_term(&self) -> Option<u64> {
-        let option = LinearizerOption::new(Some(self.group.lease.mul_f64(TRUSTED_SHARE)), false);
+        let lease = Duration::from_millis(self.peers.shortest_lease_ms.load(Relaxed));
+        let option = LinearizerOption::new(Some(lease.mul_f64(TRUSTED_SHARE)), false);
         // With a lease the answer is there at once.
         let answer = self.raft.get_local_read_linearizer(option.with_wait_timeout(Duration::ZERO)).now_or_never()?;
         Some(answer.ok()?.read_log_id().committed_leader_id().term)

@@ -67,6 +67,10 @@ impl Journal {
         if self.leased_term().is_none() {
             return Ok(());
         }
+        if self.is_alone() && self.peers.probe(member).await.map_or(true, |standing| standing.has_several_voters) {
+            // This may be an old copy of a member, which must not overwrite the logs of the group.
+            return Ok(());
+        }
         if self.seat().1.name.is_empty() {
             *self.peers.seat.lock() = known_as;
         }
@@ -146,6 +150,9 @@ impl Journal {
                 return Err(fail("is running. Stop it first".to_owned()));
             }
             let change = match members.voter_ids().contains(&id) {
+                true if members.voter_ids().len() <= 3 => {
+                    return Err(fail("would leave two. Add its successor first".to_owned()));
+                }
                 true => ChangeMembers::RemoveVoters([id].into()),
                 false => ChangeMembers::RemoveNodes([id].into()),
             };

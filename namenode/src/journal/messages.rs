@@ -38,7 +38,7 @@ pub enum Request {
     Hello {
         known_as: Seat,
     },
-    /// Gets an [`Appended`].
+    /// Gets an [`Appended`], and the follower's lease in milliseconds.
     Append {
         vote: Vote,
         previous: Option<Position>,

@@ -82,7 +82,9 @@ impl RaftNetworkV2<Types> for Peer {
         };
         // Entries wait for the follower's disk, and a heartbeat does not.
         let patience = self.peers.patience * if count == 0 { 1 } else { 4 };
-        Ok(match self.peers.send(self.member, sealed, patience).await.map_err(unreachable)? {
+        let (appended, lease_ms) = self.peers.send(self.member, sealed, patience).await.map_err(unreachable)?;
+        self.peers.shortest_lease_ms.fetch_min(lease_ms, Relaxed);
+        Ok(match appended {
             Appended::UpTo(last) => Ok(last.map(log_id)),
             Appended::Conflict(at, samples) => {
                 let hint = samples.map(|samples| ConflictHint::new(samples.into_iter().map(log_id).collect()));

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -30,6 +30,8 @@ pub struct Peers {
     pub seat: Mutex<Seat>,
     /// How long a call that takes no work may take.
     pub patience: Duration,
+    /// Of this member and all that have followed it. They differ while the setting is being changed.
+    pub shortest_lease_ms: AtomicU64,
     /// Set while a leader that gets no answers keeps quiet.
     pub is_muted: AtomicBool,
     /// Where each member last called from. That goes before the log's word, or a group that moved could never meet.
@@ -41,7 +43,8 @@ impl Peers {
         let seat = group.own.as_ref().or(members.seats.get(&member)).cloned().unwrap_or_default().into();
         let addresses = members.seats.iter().map(|(&id, seat)| (id, seat.address.clone())).collect();
         let (patience, is_muted) = (group.lease, AtomicBool::new(false));
-        Self { link, group_id, member, seat, patience, is_muted, addresses: Mutex::new(addresses) }
+        let shortest_lease_ms = AtomicU64::new(group.lease.as_millis() as u64);
+        Self { link, group_id, member, seat, patience, shortest_lease_ms, is_muted, addresses: Mutex::new(addresses) }
     }
 
     pub fn heard_from(&self, sender: &Sender) {

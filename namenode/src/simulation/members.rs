@@ -94,7 +94,11 @@ async fn run(config: Config, network: Arc<Network>, member: usize, killed: Cance
     let Some(core) = server::open(&config, &disk, || Ok(link), &killed).boxed().await.unwrap() else { return };
     let service = service::routes(core.clone(), &Secret::load(&config).unwrap()).build();
     network.listening.lock()[member] = Some((service, tokio::runtime::Handle::current()));
-    killed.run_until_cancelled(server::work(&core, &Ready::default(), &CancellationToken::new()).boxed()).await;
+    killed
+        .run_until_cancelled(server::work(&core, &Ready::default(), &CancellationToken::new()).boxed())
+        .await
+        .transpose()
+        .unwrap();
     network.listening.lock()[member] = None;
     core.journal.stop().await.unwrap();
 }

@@ -114,7 +114,7 @@ pub fn read_image(disk: &Disk, path: &Path) -> io::Result<Image> {
 }
 
 /// Checks an image's checksums, without building its namespace.
-pub(super) fn verify(disk: &Disk, path: &Path) -> io::Result<()> {
+pub fn verify(disk: &Disk, path: &Path) -> io::Result<()> {
     let file = disk.open_read_only(path)?;
     let skim = || {
         let mut reader = Reader::open(file.cursor(0))?.0;

@@ -65,6 +65,13 @@ pub fn recover(disk: &Disk, roots: &[PathBuf]) -> Result<Recovered, Error> {
     let tail = Tail::read(&folders, &segments, image.meta.index(), note_members).map_err(damaged)?;
     tail.check_reaches(image_indexes.last()).map_err(damaged)?;
 
+    // Another folder may have failed before this one was emptied, and a voter must have all that it acknowledged.
+    for root in roots.iter().filter(|_| members.voter_ids().len() > 1) {
+        if first_in_use(std::slice::from_ref(root))?.is_none() {
+            return Err(Error::Damaged(format!("{} is empty, and may have had the newest edits", root.display())));
+        }
+    }
+
     folders.remove_where(|name| name.ends_with(".new"));
     if roots.len() > 1 {
         image_indexes.into_iter().try_for_each(|index| repair_image(&folders, index))?;

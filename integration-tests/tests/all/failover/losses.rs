@@ -5,7 +5,7 @@ use std::fs;
 use tusk_protocol::proto::hdfs::{GetBlockLocationsRequestProto, GetFileInfoRequestProto};
 use tusk_protocol::{class, protocols};
 
-use crate::harness::{Group, MEMBERS, Storage, noise, wait_until};
+use crate::harness::{Group, MEMBERS, Server, Storage, noise, wait_until};
 
 /// Ten edits are on members 0 and 1 only. Then 0 loses some, and 1 is away.
 fn the_group_waits_rather_than_forget(lose: impl FnOnce(&mut Group)) -> Group {
@@ -60,6 +60,17 @@ fn damage_in_the_last_edit_is_not_taken_for_a_torn_write() {
 #[test]
 fn a_wiped_member_has_no_vote_until_it_has_caught_up() {
     the_group_waits_rather_than_forget(|group| group.wipe(0));
+}
+
+#[test]
+fn a_member_with_one_of_its_folders_emptied_is_repaired_from_the_leader() {
+    let mut group = Group::start_with(None, "", &MEMBERS);
+    group.settled();
+    group.kill(2);
+    let dirs = format!("-Ddfs.namenode.name.dir={},new", group.data_dir(2).display());
+    let _member = Server::start(group.command_on(2, "serve namenode").arg(dirs)).unwrap();
+    assert_eq!(fs::read_dir(group.data_dir(2)).unwrap().count(), 2, "its old log is set aside");
+    wait_until("it to get a vote again", || group.status(2, false).is_some_and(|status| status.votes));
 }
 
 #[test]

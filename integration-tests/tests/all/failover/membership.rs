@@ -60,6 +60,7 @@ fn a_dead_member_is_replaced_under_its_own_name_or_another() {
 
         group.tusk("haadmin -remove nn1").fails_with("nn1 is running. Stop it first");
         group.wipe(1);
+        group.tusk("haadmin -remove nn1").fails_with("nn1 would leave two");
         group.configure(&[0, 2, 3]);
         group.restart(3);
         group.settled();
@@ -107,7 +108,10 @@ fn a_second_filesystem_is_not_made_or_served_beside_the_group() {
 
     [1, 2].into_iter().for_each(|member| group.kill(member));
     group.on(0, "format").ok();
-    group.restart(1);
+    group.restart(0);
+    [1, 2].into_iter().for_each(|member| group.restart(member));
+    wait_until("the one that leads alone to give way", || group.status(0, false).is_none());
+    group.kill(0);
     group.on(0, "serve namenode").fails_with("holds a filesystem that this NameNode's folders are not part of");
     group.configure(&[0, 1]);
     group.on(0, "serve namenode").fails_with("neither of two could go on without the other");

@@ -24,7 +24,7 @@ fn follower_of(cluster: &Cluster) -> (State, Vec<Session>) {
 fn elect(cluster: &mut Cluster, follower: State) {
     cluster.state = follower;
     cluster.apply(OpenRange);
-    cluster.state.take_office(2, cluster.now);
+    cluster.state.take_office(2);
     cluster.think();
 }
 
@@ -98,4 +98,22 @@ fn a_report_that_the_log_never_catches_up_with_keeps_a_new_leader_in_safe_mode()
     elect(&mut cluster, follower);
     cluster.run(3);
     assert!(cluster.state.is_in_safe_mode() && cluster.holders(lost) == [0]);
+}
+
+#[test]
+fn a_deposed_leader_that_hears_of_its_successors_blocks_does_not_stay_in_safe_mode() {
+    let mut cluster = Cluster::new(1, 1, 1);
+    let mut deposed = State::new(cluster.state.namespace.clone(), POLICY, SAFE_MODE, 2, cluster.now);
+    deposed.take_office(1);
+    let block = cluster.put("/f", 1, 0);
+    cluster.state = deposed;
+    cluster.beat(0);
+    assert!(cluster.state.is_in_safe_mode());
+
+    cluster.state.leave_office();
+    cluster.apply(create("/f", 1));
+    cluster.apply(AddBlock { writer: writer("/f"), previous: None, pipeline: vec!["0".into()] });
+    cluster.apply(Complete { writer: writer("/f"), last: Some(block) });
+    cluster.state.take_office(3);
+    assert!(!cluster.state.is_in_safe_mode() && cluster.state.blocks.missing_count() == 0);
 }

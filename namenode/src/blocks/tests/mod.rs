@@ -81,7 +81,7 @@ impl Cluster {
     fn restart_namenode(&mut self) {
         self.state = State::new(self.state.namespace.clone(), POLICY, SAFE_MODE, self.random.u64(..), self.now);
         self.apply(OpenRange);
-        self.state.take_office(1, self.now);
+        self.state.take_office(1);
     }
 
     fn apply(&mut self, operation: impl Into<Operation>) {
