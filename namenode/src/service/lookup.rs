@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use tusk_protocol::DfsPath;
 use tusk_protocol::proto::hdfs::*;
 use tusk_protocol::rpc::{Caller, Router};
 
@@ -36,6 +37,15 @@ impl Core {
         let reader = reader.filter(|_| !inode.is_directory());
         let locations = reader.map(|reader| self.locator(state).file(inode, 0..u64::MAX, reader));
         HdfsFileStatusProto { locations, ..status(inode, name) }
+    }
+
+    /// Just after a start or a failover, the report of a file's newest block may be still to come.
+    pub(super) async fn await_last_block(&self, path: &DfsPath) {
+        self.await_start(|state| {
+            let last = state.namespace.tree().at(path).and_then(Inode::last_block);
+            last.is_none_or(|last| !state.blocks.locations(last).0.is_empty())
+        })
+        .await;
     }
 
     /// Just after a start, the blocks that DataNodes have yet to report would look lost.
@@ -100,13 +110,8 @@ async fn get_block_locations(
         return Err(Refusal::BadArgument(format!("Negative offset or length is not supported. File: {src}")));
     }
     let (user, path, reader) = (core.user(&caller).await?, path(src)?, core.reader(&caller).await);
-    let is_located =
-        |state: &State, file: Inode| file.last_block().is_none_or(|last| !state.blocks.locations(last).0.is_empty());
     // Safe mode does not wait for open blocks, and a reader would take one with no location for an empty one.
-    core.await_start(|state| {
-        state.namespace.tree().get_file(&user, &path).map_or(true, |file| is_located(state, file))
-    })
-    .await;
+    core.await_last_block(&path).await;
 
     let state = core.shared.read();
     let file = state.namespace.tree().get_file(&user, &path)?;

@@ -77,6 +77,7 @@ async fn create(core: Arc<Core>, caller: Caller, request: CreateRequestProto) ->
 async fn append(core: Arc<Core>, caller: Caller, request: AppendRequestProto) -> Reply<AppendResponseProto> {
     let in_new_block = request.flag() & CreateFlagProto::NewBlock as u32 != 0;
     let (path, applicant) = (path(request.src)?, core.applicant(&caller, request.client_name)?);
+    core.await_last_block(&path).await;
     let append = || {
         let holders = holders(&core.shared.read(), &path, u64::MAX);
         Append { path: path.clone(), applicant: applicant.clone(), in_new_block, holders }
