@@ -3,7 +3,7 @@
 use std::io;
 
 use bytes::Bytes;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
 use tusk_protocol::class;
 use tusk_protocol::proto::hdfs::{
@@ -20,7 +20,7 @@ use crate::{Error, FsPath, Result};
 const MAX_PIPELINES: usize = 6;
 
 pub enum Command {
-    Data { sums: Vec<u8>, data: Bytes, ends_block: bool },
+    Data { sums: Vec<u8>, data: Bytes, ends_block: bool, _room: OwnedSemaphorePermit },
     Flush { sync: bool, done: oneshot::Sender<()> },
     Close,
 }
@@ -79,7 +79,7 @@ impl Streamer {
                 None => commands.recv().await,
             };
             match command {
-                Some(Command::Data { sums, data, ends_block }) => {
+                Some(Command::Data { sums, data, ends_block, _room }) => {
                     self.pipeline().await?.send_data(&sums, data).await?;
                     if ends_block {
                         self.end_block().await?;

@@ -1,9 +1,10 @@
 //! Cuts what the caller writes into checksummed packets, for the [streamer](super::streamer) to send.
 
 use std::io;
+use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
 use tusk_protocol::checksum::Checksum;
 use tusk_protocol::proto::hdfs::{
@@ -16,6 +17,12 @@ use super::streamer::{Command, Streamer};
 use crate::mode::Mode;
 use crate::{CreateOptions, Error, FsPath, Result};
 
+/// Packets that may wait for each streamer, and for all of a process's streamers beyond that. With those, a writer
+/// carries on while the end of a block is being synced.
+const OWN_PACKETS: usize = 2;
+const SPARE_PACKETS: usize = 64;
+static SPARE_ROOM: LazyLock<Arc<Semaphore>> = LazyLock::new(|| Arc::new(Semaphore::new(SPARE_PACKETS)));
+
 pub struct Writer {
     path: FsPath,
     checksum: Checksum,
@@ -26,6 +33,7 @@ pub struct Writer {
     file_offset: u64,
     block_offset: u64,
     commands: mpsc::Sender<Command>,
+    own_room: Arc<Semaphore>,
     /// Absent once its result has been told.
     streamer: Option<AbortOnDropHandle<Result<()>>>,
 }
@@ -80,7 +88,7 @@ impl Hdfs {
             ..last
         });
         let block_offset = last.as_ref().filter(|last| !last.is_finished).map_or(0, |last| last.block.b.num_bytes());
-        let (commands, inbox) = mpsc::channel(2);
+        let (commands, inbox) = mpsc::channel(OWN_PACKETS + SPARE_PACKETS);
         let streamer = Streamer::new(self, path, holder, &status, last)?.favoring(favored_nodes);
         let checksum = self.0.settings.checksum;
         let writer = Writer {
@@ -92,6 +100,7 @@ impl Hdfs {
             file_offset: status.length,
             block_offset,
             commands,
+            own_room: Arc::new(Semaphore::new(OWN_PACKETS)),
             streamer: Some(AbortOnDropHandle::new(tokio::spawn(streamer.run(inbox)))),
         };
         match refuse_special(path, status.file_encryption_info.is_some(), status.ec_policy.is_some()) {
@@ -158,13 +167,23 @@ impl Writer {
         if self.gathered.is_empty() {
             return Ok(());
         }
+        let room = tokio::select! {
+            biased;
+            room = self.own_room.clone().acquire_owned() => room,
+            room = SPARE_ROOM.clone().acquire_owned() => room,
+        };
         let Ok(slot) = self.commands.reserve().await else { return Self::join(&self.path, &mut self.streamer).await };
         let data = Bytes::from(std::mem::take(&mut self.gathered));
         let mut sums = Vec::with_capacity(self.checksum.sums_len(data.len() as u64) as usize);
         self.checksum.compute(&data, &mut sums);
         self.file_offset += data.len() as u64;
         self.block_offset = (self.block_offset + data.len() as u64) % self.block_bytes;
-        slot.send(Command::Data { sums, data, ends_block: self.block_offset == 0 });
+        slot.send(Command::Data {
+            sums,
+            data,
+            ends_block: self.block_offset == 0,
+            _room: room.expect("it is never closed"),
+        });
         Ok(())
     }
 

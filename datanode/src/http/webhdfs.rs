@@ -15,13 +15,15 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use http_body_util::BodyDataStream;
 use parking_lot::Mutex;
 use serde_json::json;
+use tokio::runtime::Handle;
+use tokio::task::{JoinHandle, spawn_blocking};
 use tusk_client::{ChecksumMode, CreateOptions, FileSystem, FsPath, Reader, Writer};
 use tusk_config::{Config, ConfigError, keys};
 use tusk_daemon::webhdfs::{self, Call, Result, invalid};
 use tusk_protocol::{RemoteError, class, hex};
 
-/// Large enough for few system calls, and small enough to stay in the cache from the check to the send.
-const CHUNK_BYTES: usize = 256 << 10;
+/// Large enough for few changes of thread, and small enough to stay in the cache from the check to the send.
+const CHUNK_BYTES: usize = 1 << 20;
 /// Callers choose their names, so the cache starts over when it has this many.
 const MAX_CLIENTS: usize = 64;
 
@@ -122,12 +124,13 @@ async fn download(call: &Call, mut reader: Reader) -> Result<Response> {
     reader.seek(offset).map_err(remote)?;
     reader.expect_end(offset + count);
     // Once the head is sent, a failure can only cut the body short of its stated length.
-    let first = next_chunk(&mut reader, count).await.map_err(remote)?;
-    let later = stream::try_unfold((reader, count - first.len() as u64), async |(mut reader, left)| {
-        let chunk =
-            next_chunk(&mut reader, left).await.inspect_err(|error| tracing::warn!("a download fails: {error}"))?;
+    let (first, reader) = next_chunk(reader, count).await.map_err(remote)?;
+    let left = count - first.len() as u64;
+    let later = stream::try_unfold((read_ahead(reader, left), left), async |(ahead, left)| {
+        let Some(ahead) = ahead else { return io::Result::Ok(None) };
+        let (chunk, reader) = ahead.await?.inspect_err(|error| tracing::warn!("a download fails: {error}"))?;
         let left = left - chunk.len() as u64;
-        io::Result::Ok((!chunk.is_empty()).then_some((chunk, (reader, left))))
+        Ok(Some((chunk, (read_ahead(reader, left), left))))
     });
     // Whatever a stored file holds, a browser must not take it for a page of this server.
     let headers = [
@@ -139,7 +142,12 @@ async fn download(call: &Call, mut reader: Reader) -> Result<Response> {
     Ok((headers, Body::from_stream(stream::iter([Ok(first)]).chain(later))).into_response())
 }
 
-async fn next_chunk(reader: &mut Reader, left: u64) -> tusk_client::Result<Bytes> {
+/// Reads and checks on another thread while this one sends. A task would be left to wait for the same thread.
+fn read_ahead(reader: Reader, left: u64) -> Option<JoinHandle<tusk_client::Result<(Bytes, Reader)>>> {
+    (left > 0).then(|| spawn_blocking(move || Handle::current().block_on(next_chunk(reader, left))))
+}
+
+async fn next_chunk(mut reader: Reader, left: u64) -> tusk_client::Result<(Bytes, Reader)> {
     let wanted = left.min(CHUNK_BYTES as u64) as usize;
     let mut chunk = Vec::with_capacity(wanted);
     while chunk.len() < wanted {
@@ -151,7 +159,7 @@ async fn next_chunk(reader: &mut Reader, left: u64) -> tusk_client::Result<Bytes
         chunk.extend_from_slice(&fetched[..count]);
         reader.consume(count);
     }
-    Ok(chunk.into())
+    Ok((chunk.into(), reader))
 }
 
 async fn checksum(fs: &FileSystem, path: &FsPath) -> Result<Response> {
