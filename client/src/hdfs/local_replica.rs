@@ -10,25 +10,30 @@ use std::net::{IpAddr, UdpSocket};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::timeout;
 use tusk_protocol::checksum::{Checksum, meta};
 use tusk_protocol::proto::hdfs::{DatanodeInfoProto, GetBlockLocalPathInfoRequestProto, LocatedBlockProto};
-use tusk_protocol::rpc::{self, RpcError};
-use tusk_protocol::{Block, class};
+use tusk_protocol::{Block, class, rpc};
 
 use super::Hdfs;
 
 /// A smaller block comes sooner over a socket than its files are found and opened.
 const MIN_BLOCK_BYTES: u64 = 256 << 10;
 
+/// A DataNode that is slower to say where its files are is asked for their bytes instead.
+const PATIENCE: Duration = Duration::from_secs(1);
+const RETRY_TIME: Duration = Duration::from_secs(60);
+
 /// Each takes two of the process's file descriptors.
 static OPEN_REPLICAS: Semaphore = Semaphore::const_new(128);
 
-/// By uuid, the way to ask each DataNode where its files are. `None` if it is elsewhere, or they are not ours to read.
+/// By uuid, the way to ask each DataNode where its files are, or when that was found to be of no use.
 #[derive(Default)]
-pub struct LocalNodes(Mutex<HashMap<String, Option<Arc<rpc::Client>>>>);
+pub struct LocalNodes(Mutex<HashMap<String, Result<Arc<rpc::Client>, Instant>>>);
 
 pub struct LocalReplica {
     data: File,
@@ -55,16 +60,15 @@ impl Hdfs {
         let (node, client) = block.locs.iter().find_map(|node| Some((node, self.local_node(node)?)))?;
         let place = OPEN_REPLICAS.try_acquire().ok()?;
         let request = GetBlockLocalPathInfoRequestProto { block: block.b.clone(), token: block.block_token.clone() };
-        let give_up = || _ = self.0.local_nodes.0.lock().insert(node.id.datanode_uuid.clone(), None);
-        let note = |error: &RpcError| match error {
-            _ if error.is(class::REPLICA_NOT_FOUND) => {}
-            RpcError::Remote(_) => give_up(),
+        let give_up = || _ = self.0.local_nodes.0.lock().insert(node.id.datanode_uuid.clone(), Err(Instant::now()));
+        let paths = match timeout(PATIENCE, client.call(&request)).await {
+            Ok(Ok(paths)) => paths,
+            Ok(Err(error)) if error.is(class::REPLICA_NOT_FOUND) => return None,
             _ => {
-                self.0.datanodes.suspect(node);
-                self.0.local_nodes.0.lock().remove(&node.id.datanode_uuid);
+                give_up();
+                return None;
             }
         };
-        let paths = client.call(&request).await.inspect_err(note).ok()?;
         // A DataNode must not be able to pass off just any file of this machine as its replica.
         if !Path::new(&paths.local_path).ends_with(Block::from(&block.b).id.to_string()) {
             return None;
@@ -90,8 +94,12 @@ impl Hdfs {
                 self.0.settings.source.map_or_else(|| UdpSocket::bind((address, 0)).is_ok(), |it| it == address);
             is_ours.then(|| Arc::new(self.rpc_client(node)))
         };
-        let client = self.0.local_nodes.0.lock().entry(node.id.datanode_uuid.clone()).or_insert_with(connect).clone();
-        client.filter(|_| !self.0.datanodes.is_suspect(node))
+        let (mut nodes, connect) = (self.0.local_nodes.0.lock(), || connect().ok_or_else(Instant::now));
+        let client = nodes.entry(node.id.datanode_uuid.clone()).or_insert_with(connect);
+        if client.as_ref().is_err_and(|since| since.elapsed() > RETRY_TIME) {
+            *client = connect();
+        }
+        client.clone().ok()
     }
 }
 
