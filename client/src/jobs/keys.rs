@@ -9,5 +9,5 @@ tusk_config::keys! {
     /// Where the history server keeps it. By default, `history/done` in the same place.
     pub DONE_DIR: String = "mapreduce.jobhistory.done-dir";
     /// Patterns, between commas or lines, for the names of the settings whose values are never shown.
-    pub SENSITIVE_KEYS: String = "hadoop.security.sensitive-config-keys", default r"secret$,password$,credential$,token$,ssl.keystore.pass$,oauth,fs.s3a.*(key|encryption.algorithm),fs.azure.account.key,fs.gs.(encryption|proxy|auth),hadoop.security.sensitive-config-keys";
+    pub SENSITIVE_KEYS: String = "hadoop.security.sensitive-config-keys", default r"secret$,secret.*key$,password$,credential$,token$,ssl.keystore.pass$,oauth,fs.s3a.*(key|encryption.algorithm),fs.azure.account.key,fs.gs.(encryption|proxy|auth),hadoop.security.sensitive-config-keys";
 }

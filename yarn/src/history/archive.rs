@@ -128,14 +128,22 @@ impl Archive {
             return Ok(files);
         }
         for report in missing {
-            // If its master died or never started, what the ResourceManager knows is all there is to keep.
-            if let Some(record) = self.jobs.find(report.id).await?.filter(|record| record.details.master.is_none()) {
-                let fs = FileSystem::as_user(self.jobs.fs.config(), &report.user)?;
-                History::new(&fs)?.publish(report.id, &record).await?;
+            // One user's full or closed folder must not end the history for all.
+            if let Err(error) = self.record_outcome(&report).await {
+                tracing::warn!(job = %report.id, %error, "a job is left out of the history");
             }
         }
         history.collect().await?;
         Ok(BTreeMap::from_iter(history.collected().await?))
+    }
+
+    /// If a job's master died or never started, what the ResourceManager knows is all there is to keep.
+    async fn record_outcome(&self, report: &ApplicationReport) -> Result<(), Error> {
+        if let Some(record) = self.jobs.find(report.id).await?.filter(|record| record.details.master.is_none()) {
+            let fs = FileSystem::as_user(self.jobs.fs.config(), &report.user)?;
+            History::new(&fs)?.publish(report.id, &record).await?;
+        }
+        Ok(())
     }
 
     async fn delete_expired(&self, files: BTreeMap<ApplicationId, FileStatus>) -> Result<(), Error> {
