@@ -52,6 +52,10 @@ tusk_config::keys! {
     pub BASENAME: String = "mapreduce.output.basename", default "part";
     /// Whether the output folder gets a `_SUCCESS` file.
     pub MARK_SUCCESS: bool = "mapreduce.fileoutputcommitter.marksuccessfuljobs", default "true";
+    /// The most map tasks that run at once. 0 means no limit.
+    pub RUNNING_MAPS: i32 = "mapreduce.job.running.map.limit", default "0";
+    /// The most reduce tasks that run at once. 0 means no limit.
+    pub RUNNING_REDUCES: i32 = "mapreduce.job.running.reduce.limit", default "0";
     /// How often a map task may fail before the job does.
     pub MAP_ATTEMPTS: u32 = "mapreduce.map.maxattempts", default "4";
     /// How often a reduce task may fail before the job does.
@@ -98,10 +102,12 @@ pub const UNSUPPORTED: &[(&str, &[&str])] = &[
     ("mapred.input.format.class", &[]),
     ("mapred.output.format.class", &[]),
     ("mapred.partitioner.class", &[]),
+    ("mapreduce.cluster.acls.enabled", &["false"]),
     ("mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs", &["false"]),
     ("mapreduce.input.pathFilter.class", &[]),
     ("mapreduce.job.combine.class", &[]),
     ("mapreduce.job.combiner.group.comparator.class", &[]),
+    ("mapreduce.job.encrypted-intermediate-data", &["false"]),
     ("mapreduce.job.inputformat.class", &[]),
     ("mapreduce.job.map.class", &[]),
     ("mapreduce.job.output.group.comparator.class", &[]),

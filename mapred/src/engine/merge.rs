@@ -98,11 +98,18 @@ pub struct Merger<'a> {
     pub combiner: Option<&'a dyn Combiner>,
     /// What the job's runs are compressed with.
     pub codec: Option<Codec>,
+    pub memory_bytes: usize,
+    pub progress: &'a Progress,
 }
 
 impl Merger<'_> {
+    /// One that stays within its memory while every run is at a record of this size, with a copy of its key.
+    pub fn for_records_of(self, largest_bytes: usize) -> Self {
+        Self { factor: (self.memory_bytes / (2 * largest_bytes).max(1)).clamp(2, self.factor), ..self }
+    }
+
     /// Opens a merge of `runs`. If they are too many, small neighbours are first merged on disk.
-    pub fn open(&self, mut runs: Vec<Run>, progress: &Progress) -> Result<Merge> {
+    pub fn open(&self, mut runs: Vec<Run>) -> Result<Merge> {
         runs.retain(|run| run.len_bytes() > 0);
         while runs.len() > self.factor {
             let count = self.factor.min(runs.len() - self.factor + 1);
@@ -112,11 +119,11 @@ impl Merger<'_> {
             self.write(runs.drain(start..start + count).collect(), &mut writer)?;
             runs.insert(start, Run::in_file(Arc::new(path), writer.end_run()?));
         }
-        Merge::new(runs, self.codec, progress)
+        Merge::new(runs, self.codec, self.progress)
     }
 
     pub(super) fn write(&self, runs: Vec<Run>, writer: &mut RunWriter) -> Result<()> {
-        self.open(runs, &Progress::default())?.drain(self.combiner, |key, value| writer.write(key, value)).map(drop)
+        self.open(runs)?.drain(self.combiner, |key, value| writer.write(key, value)).map(drop)
     }
 
     pub(super) fn temporary_file(&self) -> Result<(RunWriter, TempPath)> {

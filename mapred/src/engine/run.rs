@@ -211,6 +211,8 @@ impl RunWriter {
             self.write_block()?;
         }
         self.has_begun = false;
+        // The same records in other partitions are another output.
+        self.digest.update(&self.run.end.to_le_bytes());
         let next = self.run.end..self.run.end;
         Ok(std::mem::replace(&mut self.run, next))
     }

@@ -49,6 +49,8 @@ pub struct Sorted {
     pub spilled_records: u64,
     /// Of the keys and values that went in.
     pub input_bytes: u64,
+    /// No record is larger.
+    pub largest_bytes: usize,
 }
 
 pub struct SortedFile {
@@ -115,7 +117,8 @@ impl<'a> Sorter<'a> {
     /// Moves the table's keys to the sort buffer, and returns their number.
     fn drain_table(&mut self) -> Result<u64> {
         let Some(table) = &mut self.table else { return Ok(0) };
-        let mut collector = Collector::new(&mut self.spiller);
+        let progress = self.spiller.merger.progress;
+        let mut collector = Collector::new(&mut self.spiller).stirring(progress);
         table.drain(&mut collector)?;
         collector.finish()
     }
@@ -154,6 +157,7 @@ struct Spiller<'a> {
 
 impl Sink for Spiller<'_> {
     fn accept(&mut self, batch: &Batch) -> Result<()> {
+        self.sorted.largest_bytes = self.sorted.largest_bytes.max(batch.byte_len());
         self.partition_of.clear();
         (self.partition)(batch, &mut self.partition_of)?;
         self.buffer.extend(self.partition_of.iter().copied().zip(batch.records()));
@@ -180,6 +184,7 @@ impl Spiller<'_> {
         }
         let Self { buffer, sorted, merger, partitions, .. } = self;
         drop(buffer);
+        let merger = merger.for_records_of(sorted.largest_bytes);
         if sorted.files.len() <= merger.factor {
             return Ok(sorted);
         }

@@ -14,6 +14,8 @@ pub struct Supervision {
     pub checks_memory: bool,
     map_twins: bool,
     reduce_twins: bool,
+    running_maps: i32,
+    running_reduces: i32,
 }
 
 impl Supervision {
@@ -24,7 +26,14 @@ impl Supervision {
             checks_memory: config.get(&keys::CHECK_MEMORY)?,
             map_twins: config.get(&keys::SPECULATE_MAPS)?,
             reduce_twins: config.get(&keys::SPECULATE_REDUCES)?,
+            running_maps: config.get(&keys::RUNNING_MAPS)?,
+            running_reduces: config.get(&keys::RUNNING_REDUCES)?,
         })
+    }
+
+    pub fn most_running(self, kind: TaskKind) -> Option<usize> {
+        let limit = if kind == TaskKind::Map { self.running_maps } else { self.running_reduces };
+        (limit > 0).then_some(limit as usize)
     }
 
     pub fn allows_twins(self, kind: TaskKind) -> bool {

@@ -6,7 +6,7 @@ use std::thread;
 
 use futures_util::future::try_join_all;
 
-use super::{Request, interrupted};
+use super::{Interrupts, Request};
 use crate::ids::{JobId, WorkerId};
 use crate::master::{Coordinator, Event};
 use crate::plan::{Node, Place, Plan};
@@ -48,9 +48,10 @@ pub fn run(request: Request) -> Result<(JobId, Counters)> {
         verdict.map_err(|defeat| defeat.of(&job))
     };
     runner.fs.block_on(async {
+        let interrupts = Interrupts::take_over();
         let outcome = tokio::select! {
             biased;
-            () = interrupted() => Err(Error::Killed { job: job.to_string() }),
+            () = interrupts.pressed(1) => Err(Error::Killed { job: job.to_string() }),
             outcome = run => outcome,
         };
         // Attempts that are still running would add files while the folder is being deleted.

@@ -3,6 +3,7 @@
 //! Nothing is changed anywhere until every check has passed.
 
 mod console;
+mod interrupts;
 mod local;
 
 use tusk_client::FsPath;
@@ -11,6 +12,7 @@ use tusk_client::yarn::Cluster;
 use tusk_config::Config;
 
 pub use console::Console;
+pub use interrupts::Interrupts;
 
 use crate::cache::{self, Cached};
 use crate::ids::{AttemptId, JobId, TaskId};
@@ -104,13 +106,5 @@ impl Request<'_> {
         let task = Task::new(&job.id, attempt, self.config.clone(), self.fs.clone(), folder.path().to_owned());
         let splits: Vec<_> = maps.iter().flat_map(MapPlan::splits).collect();
         self.pipeline.partitioner.boundaries(&self.pipeline.map, &task, &splits, job.reduces)
-    }
-}
-
-/// Completes on Ctrl-C.
-pub async fn interrupted() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        // Without a handler, Ctrl-C just ends the process.
-        std::future::pending().await
     }
 }

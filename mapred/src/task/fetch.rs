@@ -25,6 +25,7 @@ use super::shuffle::Part;
 use super::{Server, Service};
 use crate::engine::Run;
 use crate::ids::{AttemptId, JobId};
+use crate::progress::Progress;
 use crate::{Error, Result};
 
 /// How long a server may stay silent. It is Hadoop's too.
@@ -37,11 +38,19 @@ pub struct Fetcher<'a> {
     partition: u32,
     free_bytes: Cell<u64>,
     scratch: &'a Path,
+    progress: &'a Progress,
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(job: &'a JobId, service: &'a Service, partition: u32, memory_bytes: usize, scratch: &'a Path) -> Self {
-        Self { job, service, partition, free_bytes: Cell::new(memory_bytes as u64), scratch }
+    pub fn new(
+        job: &'a JobId,
+        service: &'a Service,
+        partition: u32,
+        memory_bytes: usize,
+        scratch: &'a Path,
+        progress: &'a Progress,
+    ) -> Self {
+        Self { job, service, partition, free_bytes: Cell::new(memory_bytes as u64), scratch, progress }
     }
 
     pub async fn fetch_all(&self, server: &Server, parts: &[Part]) -> Result<Vec<Run>> {
@@ -96,12 +105,15 @@ impl<'a> Fetcher<'a> {
     }
 
     async fn store(&self, body: &mut Body, len_bytes: u64, attempt: AttemptId) -> Result<Run> {
+        // So that a reducer with much to fetch is not taken for a straggler.
+        self.progress.expect(len_bytes);
         let mut copy_to = async |out: &mut dyn Write| {
             let mut left_bytes = len_bytes;
             while left_bytes > 0 {
                 let bytes = body.take(left_bytes).await.map_err(Error::losing(attempt))?;
                 out.write_all(&bytes).map_err(Error::Scratch)?;
                 left_bytes -= bytes.len() as u64;
+                self.progress.advance(bytes.len() as u64);
             }
             Ok::<_, Error>(())
         };

@@ -1,9 +1,9 @@
 //! A map attempt.
 
+use super::messages::Files;
 use super::{Attempt, Product, Runner};
 use crate::engine::{Batch, Memory, Merger, Partition, Sink, Sorter};
 use crate::job::ReduceStage;
-use crate::progress::Progress;
 use crate::{Error, Result, Split, counters};
 
 impl Attempt<'_> {
@@ -18,7 +18,7 @@ impl Attempt<'_> {
             Some(reducer) => self.map_and_reduce_into(splits, &**reducer, &mut sorter)?,
             None => self.map_into(splits, &mut sorter)?,
         }
-        let sorted = self.task.progress().excused(|| sorter.finish())?;
+        let sorted = sorter.finish()?;
         let files = &sorted.files;
         if pipeline.combiner.is_some() || pipeline.map_reduce.is_some() {
             self.task.add(counters::COMBINE_INPUT_RECORDS, self.task.counted(counters::MAP_OUTPUT_RECORDS));
@@ -28,7 +28,8 @@ impl Attempt<'_> {
         self.task.add(counters::MAP_OUTPUT_RAW_BYTES, sorted.input_bytes);
         self.task.add(counters::MAP_OUTPUT_BYTES, files.iter().filter_map(|file| Some(file.runs.last()?.end)).sum());
         let digest = crc32fast::hash(&Vec::from_iter(files.iter().flat_map(|file| file.digest.to_le_bytes())));
-        let product = Product::MapOutput { server: shuffle.server().cloned(), files: files.len() as u32, digest };
+        let files = Files { count: files.len() as u32, largest_record_bytes: sorted.largest_bytes };
+        let product = Product::MapOutput { server: shuffle.server().cloned(), files, digest };
         shuffle.publish(self.task.attempt(), sorted.files).map_err(Error::Scratch)?;
         Ok(product)
     }
@@ -52,10 +53,10 @@ impl Attempt<'_> {
         };
         let mut sorter = self.sorter(1, Box::new(all_in_one));
         self.map_into(splits, &mut sorter)?;
-        let sorted = self.task.progress().excused(|| sorter.finish())?;
+        let sorted = sorter.finish()?;
         self.task.add(counters::SPILLED_RECORDS, sorted.spilled_records);
-        let runs = sorted.into_runs(1).swap_remove(0);
-        reducer.run(&self.task, &mut self.merger().open(runs, &Progress::default())?, sink).map(drop)
+        let merger = self.merger().for_records_of(sorted.largest_bytes);
+        reducer.run(&self.task, &mut merger.open(sorted.into_runs(1).swap_remove(0))?, sink).map(drop)
     }
 
     fn map_into(&self, splits: &[Split], sink: &mut dyn Sink) -> Result<()> {

@@ -60,7 +60,14 @@ pub enum Work {
 pub struct MapOutput {
     pub attempt: AttemptId,
     pub server: Option<Server>,
-    pub files: u32,
+    pub files: Files,
+}
+
+/// What a map's output consists of.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Files {
+    pub count: u32,
+    pub largest_record_bytes: usize,
 }
 
 /// A node's shuffle service. Local mode has none.
@@ -80,7 +87,7 @@ pub struct Success {
 #[derive(Serialize, Deserialize)]
 pub enum Product {
     /// Sorted runs for the reducers, and a checksum by which to tell whether a second attempt made the same.
-    MapOutput { server: Option<Server>, files: u32, digest: u32 },
+    MapOutput { server: Option<Server>, files: Files, digest: u32 },
     /// A part file, by the name that it gets in the output folder.
     File(String),
     /// The job wants no empty part file.

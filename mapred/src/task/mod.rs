@@ -103,7 +103,15 @@ impl Attempt<'_> {
     /// A merger that leaves values as they are.
     fn merger(&self) -> Merger<'_> {
         let limits = self.runner.job.limits;
-        Merger { factor: limits.merge_factor, scratch: self.scratch.path(), combiner: None, codec: limits.codec }
+        Merger {
+            factor: limits.merge_factor,
+            scratch: self.scratch.path(),
+            combiner: None,
+            codec: limits.codec,
+            // Fetched outputs may fill the buffer meanwhile.
+            memory_bytes: limits.buffer_bytes / 2,
+            progress: self.task.progress(),
+        }
     }
 
     /// Writes the attempt's part file, with the records that `fill` gives it.

@@ -8,11 +8,13 @@ impl Attempt<'_> {
     pub(super) fn reduce(&self, outputs: &[MapOutput]) -> Result<Product> {
         let Runner { job, pipeline, shuffle, .. } = self.runner;
         let progress = self.task.progress();
-        let runs = progress.excused(|| shuffle.gather(outputs, self.task.index(), job.limits, self.scratch.path()))?;
+        let runs = progress
+            .excused(|| shuffle.gather(outputs, self.task.index(), job.limits, self.scratch.path(), progress))?;
         self.task.add(counters::SHUFFLED_MAPS, outputs.len() as u64);
         self.task.add(counters::REDUCE_SHUFFLE_BYTES, runs.iter().map(Run::len_bytes).sum());
 
-        let mut merge = progress.excused(|| self.merger().open(runs, progress))?;
+        let largest_bytes = outputs.iter().map(|output| output.files.largest_record_bytes).max().unwrap_or(0);
+        let mut merge = self.merger().for_records_of(largest_bytes).open(runs)?;
         let product = self.write_part(|file| {
             let (groups, records) = match &pipeline.reduce {
                 Some(reducer) => reducer.run(&self.task, &mut merge, file)?,

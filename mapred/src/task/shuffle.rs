@@ -17,6 +17,7 @@ use super::{MapOutput, Server};
 use crate::engine::{Run, SortedFile};
 use crate::ids::{AttemptId, JobId};
 use crate::plan::Limits;
+use crate::progress::Progress;
 use crate::{Error, Result};
 
 /// One worker's access to a job's map outputs.
@@ -78,11 +79,12 @@ impl Shuffle {
         partition: u32,
         limits: Limits,
         scratch: &Path,
+        progress: &Progress,
     ) -> Result<Vec<Run>> {
         let mut runs = Vec::new();
         let mut remote: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for &MapOutput { attempt, ref server, files } in outputs {
-            for part in (0..files).map(|file| Part { attempt, file }) {
+            for part in (0..files.count).map(|file| Part { attempt, file }) {
                 match server.as_ref().filter(|&server| Some(server) != self.server()) {
                     Some(server) => remote.entry(server).or_default().push(part),
                     None => runs.push(self.local_run(part, partition).map_err(Error::losing(attempt))?),
@@ -90,7 +92,7 @@ impl Shuffle {
             }
         }
         if let Some(service) = &self.service {
-            let fetcher = Fetcher::new(&self.job, service, partition, limits.buffer_bytes, scratch);
+            let fetcher = Fetcher::new(&self.job, service, partition, limits.buffer_bytes, scratch, progress);
             // Each reducer starts at another node, so that they do not all ask the same one at once.
             let mut remote = Vec::from_iter(remote);
             let first = partition as usize % remote.len().max(1);

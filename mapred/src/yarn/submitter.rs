@@ -19,7 +19,7 @@ use super::staging::{JobFile, Staging};
 use crate::ids::JobId;
 use crate::master::Verdict;
 use crate::plan::{Node, Place};
-use crate::submit::{Console, Request, interrupted};
+use crate::submit::{Console, Interrupts, Request};
 use crate::{Counters, Error, Result, keys};
 
 const LEAST_MEMORY_MB: u64 = 128;
@@ -65,16 +65,15 @@ pub fn submit(request: &Request, built_in: Option<&[String]>) -> Result<(JobId, 
         submitter.submit(config, fs, &staging, JobFile { secret, staged, work_folder, summary, launch, plan }).await
     };
     let killed = || Err(Error::Killed { job: job.to_string() });
-    let run = async {
-        let mut interrupt = std::pin::pin!(interrupted());
+    let run = async |interrupts: &Interrupts| {
         tokio::select! {
             biased;
-            () = &mut interrupt => return killed(),
+            () = interrupts.pressed(1) => return killed(),
             submitted = submit => submitted?,
         }
         // The job is followed to its end even so, since it may be committing.
         let kill = async {
-            interrupt.await;
+            interrupts.pressed(1).await;
             request.console.log("Killing the job. Press Ctrl-C again not to wait for that.");
             jobs.kill(application).await?;
             std::future::pending().await
@@ -82,11 +81,12 @@ pub fn submit(request: &Request, built_in: Option<&[String]>) -> Result<(JobId, 
         tokio::select! {
             outcome = submitter.follow() => outcome,
             outcome = kill => outcome,
-            () = async { interrupted().await; interrupted().await } => killed(),
+            () = interrupts.pressed(2) => killed(),
         }
     };
     request.fs.block_on(async {
-        let outcome = run.await;
+        let interrupts = Interrupts::take_over();
+        let outcome = run(&interrupts).await;
         if matches!(outcome, Err(Error::Failed { .. })) {
             request.console.log(format_args!("Job {job} failed. `tusk job -logs {job}` shows its logs."));
         }

@@ -27,7 +27,14 @@ impl Output {
             out.extend(batch.records().map(|(key, _)| key.len() as u32 % partitions));
             Ok(())
         });
-        let merger = Merger { factor: 3, scratch: folder.path(), combiner, codec };
+        let merger = Merger {
+            factor: 3,
+            scratch: folder.path(),
+            combiner,
+            codec,
+            memory_bytes: 1 << 30,
+            progress: &Default::default(),
+        };
         let mut sorter = Sorter::new(partitions, by_length, Memory { limit_bytes, growth: 0.1 }, merger);
         let mut collector = Collector::new(&mut sorter);
         records.iter().for_each(|(key, value)| collector.push::<Text, u64>(key, *value).unwrap());
@@ -45,8 +52,15 @@ impl Output {
     fn read(&self, partition: usize) -> Result<Vec<Record>> {
         let run = |file: &SortedFile| Run::in_file(Arc::new(file.path.to_path_buf()), file.runs[partition].clone());
         let runs = self.sorted.files.iter().map(|file| run(file).made_by(7)).collect();
-        let merger = Merger { factor: 2, scratch: self.folder.path(), combiner: None, codec: self.codec };
-        let mut merge = merger.open(runs, &Default::default())?;
+        let merger = Merger {
+            factor: 2,
+            scratch: self.folder.path(),
+            combiner: None,
+            codec: self.codec,
+            memory_bytes: 1 << 30,
+            progress: &Default::default(),
+        };
+        let mut merge = merger.open(runs)?;
         let mut records = Vec::new();
         while let Some((key, value)) = merge.peek() {
             assert_eq!(merge.repeats_key(), records.last().is_some_and(|(last, _): &Record| last == key));
@@ -110,6 +124,29 @@ fn repeated_keys_never_reach_the_disk() {
 fn a_record_larger_than_all_memory_arrives_whole() {
     let records = [(vec![b'a'; 3 << 20], 1), (b"b".to_vec(), 2)];
     assert_eq!(Output::of(&records, 1, 100_000, Some(&sum())).read(0).unwrap(), records);
+}
+
+#[test]
+fn the_same_record_in_another_partition_has_another_digest() {
+    let digest = |chosen| {
+        let mut writer = RunWriter::new(tempfile::tempfile().unwrap(), None);
+        for partition in 0..2 {
+            if partition == chosen {
+                writer.write(b"key", b"value").unwrap();
+            }
+            writer.end_run().unwrap();
+        }
+        writer.digest()
+    };
+    assert_ne!(digest(0), digest(1));
+}
+
+#[test]
+fn fewer_runs_are_merged_at_once_if_records_are_large() {
+    let largest_bytes = Output::of(&[(vec![b'a'; 3 << 20], 1)], 1, 100_000, None).sorted.largest_bytes;
+    let (scratch, progress) = (std::path::Path::new(""), &Default::default());
+    let merger = Merger { factor: 100, scratch, combiner: None, codec: None, memory_bytes: 62 << 20, progress };
+    assert_eq!([100, largest_bytes, 1 << 30].map(|bytes| merger.for_records_of(bytes).factor), [100, 10, 2]);
 }
 
 #[test]

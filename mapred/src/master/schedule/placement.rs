@@ -20,6 +20,7 @@ impl Schedule {
         wanted.iter().for_each(|&node| free_slots[node] -= 1);
         let reduces = if self.maps.is_done() { self.waiting_reduces.len() } else { 0 };
         wanted.extend(self.waiting_maps.wanted_workers(free_slots, reduces));
+        wanted.truncate(self.room().saturating_sub(self.idle_workers().len()));
         wanted.sort_unstable();
         wanted
     }
@@ -31,7 +32,7 @@ impl Schedule {
             // The ResourceManager has done the waiting already, if it placed the container elsewhere.
             self.assign(id, Patience::None);
         }
-        if takes_anything && self.workers[&id].running.is_none() {
+        if takes_anything && self.workers[&id].running.is_none() && self.room() > 0 {
             self.take_detour(id, None);
         }
     }
@@ -91,7 +92,7 @@ impl Schedule {
 
     fn assign(&mut self, worker: WorkerId, patience: Patience) {
         let node = self.workers[&worker].node;
-        if self.take_detour(worker, node) {
+        if self.room() == 0 || self.take_detour(worker, node) {
             return;
         }
         let task = if self.maps.is_done() {
@@ -114,6 +115,13 @@ impl Schedule {
         self.attempts.push(Attempt { is_twin, epoch: self.epoch, ..attempt });
         self.task_mut(task).attempts.push(index);
         self.workers.entry(worker).and_modify(|worker| worker.running = Some(index));
+    }
+
+    /// How many more attempts the job's own limit lets run.
+    fn room(&self) -> usize {
+        let kind = if self.maps.is_done() { TaskKind::Reduce } else { TaskKind::Map };
+        let running = || self.running().filter(|(_, attempt)| attempt.id.task.kind == kind).count();
+        self.plan.job.supervision.most_running(kind).map_or(usize::MAX, |most| most.saturating_sub(running()))
     }
 
     fn free_slots(&self) -> Vec<usize> {

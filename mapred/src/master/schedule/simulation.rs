@@ -115,7 +115,7 @@ impl World {
         let Work::Reduce(outputs) = work else {
             let digest = if self.trouble.random_maps { self.random.u32(..) } else { attempt.task.index };
             self.outputs.push((attempt, digest, node));
-            return Ok(Product::MapOutput { server: None, files: 1, digest });
+            return Ok(Product::MapOutput { server: None, files: Default::default(), digest });
         };
         let fetch = |wanted: &MapOutput| match self.outputs.iter().find(|output| output.0 == wanted.attempt) {
             Some(output) => Ok(output.1),

@@ -64,7 +64,7 @@ impl Story {
 
     fn succeed_with(&mut self, worker: u32, digest: u32) {
         let product = match self.attempt(worker).task.kind {
-            TaskKind::Map => Product::MapOutput { server: None, files: 1, digest },
+            TaskKind::Map => Product::MapOutput { server: None, files: Default::default(), digest },
             TaskKind::Reduce => Product::File(self.order(worker)),
         };
         self.end(worker, Ok(Success { product, named_files: Vec::new() }));
@@ -98,6 +98,22 @@ fn maps_run_at_home_and_their_workers_stay_for_the_reduces() {
     (0..2).for_each(|worker| story.succeed(worker));
     assert_eq!(story.files(), ["r0.0", "r1.0"]);
     assert_eq!([story.counter("Launched map tasks"), story.counter("Data-local map tasks")], [3, 3]);
+}
+
+#[test]
+fn no_more_tasks_run_at_once_than_the_job_allows() {
+    let mut plan = plan(nodes(3, 1), &[0, 1, 2], 2);
+    let limits = [("mapreduce.job.running.map.limit", "2"), ("mapreduce.job.running.reduce.limit", "1")];
+    plan.job.supervision = crate::plan::Supervision::new(&limits.into_iter().collect(), 1024).unwrap();
+    let mut story = Story::new(plan);
+    assert_eq!(story.schedule.wanted_workers().len(), 1);
+    story.add(1);
+    story.add(2);
+    assert_eq!([story.order(0), story.order(1), story.order(2)], ["m0.0", "m1.0", "wait"]);
+    (0..3).for_each(|worker| story.succeed(worker));
+    assert_eq!([story.order(0), story.order(1)], ["r0.0", "wait"]);
+    story.succeed(0);
+    assert_eq!(story.order(0), "r1.0");
 }
 
 #[test]
