@@ -13,6 +13,8 @@ from typing import Self
 # An engine's processes have this variable set to its folder, which finds its servers however they detach.
 MARKER = "TUSK_BENCH_ENGINE"
 SAMPLE_SECONDS = 0.05
+# The most that watching may take.
+SHARE_OF_A_CORE = 0.02
 
 
 def cpu_seconds(folder: Path) -> float:
@@ -45,8 +47,11 @@ class MemoryWatch:
         self._sample()
 
     def _watch(self) -> None:
-        while not self._is_over.wait(SAMPLE_SECONDS):
+        pause = SAMPLE_SECONDS
+        while not self._is_over.wait(pause):
+            before = time.thread_time()
             self._sample()
+            pause = max(SAMPLE_SECONDS, (time.thread_time() - before) / SHARE_OF_A_CORE)
 
     def _sample(self) -> None:
         sizes = [0]
