@@ -72,9 +72,8 @@ impl Session<'_> {
         changes: &mut UnboundedReceiver<Change>,
     ) -> Result<(), RpcError> {
         let last = all.len().saturating_sub(1) / REPORT_SLICE;
-        if last > 0 {
-            all.select_nth_unstable_by_key(REPORT_SLICE, |replica| Reverse(replica.gen_stamp));
-        }
+        // The NameNode's tables are roughly in this order too, which spares it most of its cache misses.
+        all.sort_unstable_by_key(|replica| Reverse(replica.gen_stamp));
         let mut changed = HashSet::new();
         for index in 0..=last {
             let mut report = self.report_of(std::iter::from_fn(|| changes.try_recv().ok()).take(REPORT_SLICE));

@@ -13,7 +13,7 @@ use crate::trash;
 
 const RETRY_CHECKPOINT_AFTER: Duration = Duration::from_secs(60);
 /// Keeps an edit short enough to apply under the lock.
-const ACCESSES_PER_EDIT: usize = 2000;
+const ACCESSES_PER_EDIT: usize = 500;
 
 /// What every member does. Never returns.
 pub async fn run(core: &Core) {
@@ -54,7 +54,10 @@ async fn make_own_edits(core: &Core) {
         sleep(core.settings.tick).await;
         if !core.shared.read().is_in_safe_mode() {
             expire_leases(core).await;
-            log_access_times(core).await;
+            // Reads are scattered, and each chunk of the tables that changes under a checkpoint is copied.
+            if !core.journal.is_writing_image() {
+                log_access_times(core).await;
+            }
         }
     }
 }

@@ -35,4 +35,7 @@ pub use server::NameNode;
 pub use service::balancer;
 pub use storage::{dump, format, is_formatted, restore};
 #[doc(hidden)]
-pub use storage::{parse_image, parse_log};
+pub use {
+    namespace::Generated,
+    storage::{format_generated, parse_image, parse_log},
+};

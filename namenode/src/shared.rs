@@ -23,16 +23,23 @@ pub struct Shared {
     pub changed: Notify,
     /// Has a permit while the state has chores.
     pub chores: Notify,
+    /// For large reports, and for handing out commands.
+    pub report_turns: Turns,
+    pub command_turns: Turns,
     by_block: Vec<Notify>,
     by_node: Vec<Notify>,
 }
+
+/// Lets a crowd of DataNodes through one at a time, so that a client's call queues behind one and not a thousand.
+pub type Turns = tokio::sync::Mutex<()>;
 
 impl Shared {
     pub fn new(namespace: Namespace, settings: &Settings) -> Self {
         let policies = (settings.blocks.clone(), settings.safe_mode);
         let stripes = || (0..STRIPES).map(|_| Notify::new()).collect();
         let (state, changed, chores) = (fresh_state(namespace, &policies).into(), Notify::new(), Notify::new());
-        Self { state, policies, changed, chores, by_block: stripes(), by_node: stripes() }
+        let (report_turns, command_turns) = Default::default();
+        Self { state, policies, changed, chores, report_turns, command_turns, by_block: stripes(), by_node: stripes() }
     }
 
     /// Never hold it across an `await`, or for more than about a millisecond.
@@ -69,6 +76,14 @@ impl Shared {
     /// Signalled when a replica of the block is reported.
     pub fn reports_of(&self, block: BlockId) -> &Notify {
         &self.by_block[block.0 as usize % STRIPES]
+    }
+
+    pub fn announce_reports(&self, blocks: impl ExactSizeIterator<Item = BlockId>) {
+        if blocks.len() < STRIPES {
+            blocks.for_each(|block| self.reports_of(block).notify_waiters());
+        } else {
+            self.by_block.iter().for_each(Notify::notify_waiters);
+        }
     }
 
     pub fn commands_for(&self, node: NodeId) -> &Notify {

@@ -9,9 +9,9 @@ use crate::namespace::{Edit, Inode, Namespace, Operation, Outcome};
 use crate::refusal::Refusal;
 use crate::safe_mode::{self, SafeMode};
 
-/// Each takes a millisecond or so, which is how long other calls then wait.
-const RECLAIM_SLICE: usize = 1000;
-const SURVEY_SLICE: usize = 50_000;
+/// Each takes well under a millisecond, which is how long other calls then wait.
+const RECLAIM_SLICE: usize = 250;
+const SURVEY_SLICE: usize = 15_000;
 
 pub struct State {
     pub namespace: Namespace,
@@ -34,7 +34,8 @@ impl State {
 
     pub fn apply(&mut self, edit: &Edit, now: Instant) -> Result<Outcome, Refusal> {
         let outcome = self.namespace.apply(edit);
-        self.reclaim(now);
+        // A small delete is over at once. What is left of a large one is a chore, which no edit should wait for.
+        self.reclaim(if self.has_garbage { 0 } else { RECLAIM_SLICE }, now);
         if outcome.is_ok() && matches!(edit.operation, Operation::JoinRanges(_)) {
             self.blocks.give_up_foreign_blocks(self.namespace.tree(), now);
         }
@@ -86,13 +87,13 @@ impl State {
 
     /// Does a slice of it.
     pub fn do_chores(&mut self, now: Instant) {
-        self.reclaim(now);
+        self.reclaim(RECLAIM_SLICE, now);
         self.blocks.survey(self.namespace.tree(), SURVEY_SLICE, now);
     }
 
-    fn reclaim(&mut self, now: Instant) {
+    fn reclaim(&mut self, limit: usize, now: Instant) {
         self.pass_on_block_events(now);
-        self.has_garbage = self.namespace.reclaim(RECLAIM_SLICE);
+        self.has_garbage = self.namespace.reclaim(limit);
         self.pass_on_block_events(now);
     }
 

@@ -19,7 +19,8 @@ impl DfsPath {
     /// Reads `/a//b/` as `/a/b`.
     pub fn parse(text: impl Into<String>) -> Result<Self, InvalidPath> {
         let text = text.into();
-        if !text.starts_with('/') || text.contains(':') || text.split('/').any(|name| matches!(name, "." | "..")) {
+        let has_dots = text.contains("/.") && text.split('/').any(|name| matches!(name, "." | ".."));
+        if !text.starts_with('/') || text.contains(':') || has_dots {
             return Err(InvalidPath(text));
         }
         if text.ends_with('/') || text.contains("//") {

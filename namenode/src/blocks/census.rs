@@ -54,6 +54,17 @@ impl Health {
         if wanted_replicas == 1 { Self::MissingOnlyReplica } else { Self::Missing }
     }
 
+    fn of(wanted: usize, serving: usize, leaving: usize, racks_short: usize, has_sightings: bool) -> Self {
+        match serving {
+            0 if leaving == 0 => Self::missing(wanted),
+            count if count < wanted.min(2) => Self::Endangered,
+            count if count < wanted => Self::Low,
+            _ if racks_short > 0 => Self::Misplaced,
+            count if count > wanted || has_sightings => Self::Untidy,
+            _ => Self::Healthy,
+        }
+    }
+
     pub fn needs_attention(self) -> bool {
         !matches!(self, Self::Untracked | Self::Healthy)
     }
@@ -66,17 +77,6 @@ impl Census {
 
     pub fn good_count(&self) -> usize {
         self.serving.len() + self.leaving.len()
-    }
-
-    fn health(&self, has_sightings: bool) -> Health {
-        match self.serving.len() {
-            0 if self.leaving.is_empty() => Health::missing(self.wanted),
-            count if count < self.wanted.min(2) => Health::Endangered,
-            count if count < self.wanted => Health::Low,
-            _ if self.racks_short > 0 => Health::Misplaced,
-            count if count > self.wanted || has_sightings => Health::Untidy,
-            _ => Health::Healthy,
-        }
     }
 }
 
@@ -103,8 +103,18 @@ impl BlockManager {
     /// Judges a block afresh, and sets about whatever is wrong with it. It does no harm to call this too often.
     pub(super) fn review(&mut self, tree: &Tree, slot: BlockSlot, now: Instant) {
         let Some(stored) = tree.block_at(slot).filter(|stored| !stored.is_open()) else { return };
+        let calls_for_nothing = |health: &Health| match health {
+            Health::Healthy => true,
+            Health::Endangered | Health::Low => self.restraint != Restraint::Free,
+            _ => self.restraint == Restraint::Frozen,
+        };
+        if let Some(health) = self.plain_health(stored).filter(calls_for_nothing) {
+            return self.replicas.set_health(slot, health);
+        }
         let census = self.census(stored);
-        let health = census.health(!self.replicas.sightings(slot).is_empty());
+        let Census { wanted, serving, leaving, racks_short, .. } = &census;
+        let has_sightings = !self.replicas.sightings(slot).is_empty();
+        let health = Health::of(*wanted, serving.len(), leaving.len(), *racks_short, has_sightings);
         self.replicas.set_health(slot, health);
         if health == Health::Healthy || self.restraint == Restraint::Frozen {
             return;
@@ -113,6 +123,20 @@ impl BlockManager {
         if Health::SHORT.contains(&health) && self.restraint == Restraint::Free {
             self.queue_for_copying(slot, &census);
         }
+    }
+
+    /// The health of a block that has only a few good replicas on serving nodes, which takes no census. Nearly all
+    /// blocks are like that, and each is judged once for every replica in every full report.
+    fn plain_health(&self, stored: StoredBlock) -> Option<Health> {
+        let (mut serving, mut racks, mut last_rack) = (0, 0, None);
+        for node in self.replicas.plain_holders(stored.slot())?.into_iter().flatten() {
+            let rack = self.nodes.serving_rack(node)?;
+            serving += 1;
+            // This may count a rack twice, but only when there are two, and no block needs more.
+            racks += usize::from(last_rack.replace(rack) != Some(rack));
+        }
+        let wanted = stored.wanted_replicas();
+        Some(Health::of(wanted, serving, 0, self.nodes.racks_needed(wanted).saturating_sub(racks), false))
     }
 
     pub fn complete_count(&self) -> u64 {

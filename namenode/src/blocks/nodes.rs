@@ -24,6 +24,8 @@ pub struct Nodes {
     serving: Vec<NodeId>,
     serving_by_ip: HashMap<IpAddr, Vec<NodeId>>,
     serving_by_rack: BTreeMap<Arc<str>, Vec<NodeId>>,
+    /// By node: a number for its rack.
+    serving_racks: Vec<Option<u16>>,
 }
 
 /// Two bytes, since there is one per replica.
@@ -180,6 +182,11 @@ impl Nodes {
         &self.serving
     }
 
+    /// None unless the node is live and in service.
+    pub(super) fn serving_rack(&self, id: NodeId) -> Option<u16> {
+        *self.serving_racks.get(id.index())?
+    }
+
     pub(super) fn serving_at(&self, ip: IpAddr) -> &[NodeId] {
         self.serving_by_ip.get(&ip).map_or(&[], Vec::as_slice)
     }
@@ -230,6 +237,10 @@ impl Nodes {
         for node in self.all.iter().filter(|node| node.is_serving()) {
             self.serving_by_ip.entry(node.contact.transfer_address.ip()).or_default().push(node.id);
             self.serving_by_rack.entry(node.rack.clone()).or_default().push(node.id);
+        }
+        self.serving_racks = vec![None; self.all.len()];
+        for (members, number) in self.serving_by_rack.values().zip(0..=u16::MAX) {
+            members.iter().for_each(|id| self.serving_racks[id.index()] = Some(number));
         }
     }
 }

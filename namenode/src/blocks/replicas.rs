@@ -72,6 +72,11 @@ impl ReplicaMap {
         self.entry(slot).holders.into_iter().flatten().chain(overflow)
     }
 
+    /// All of a block's replicas, if they are few and good.
+    pub fn plain_holders(&self, slot: BlockSlot) -> Option<[Option<NodeId>; 3]> {
+        (!self.overflow.contains_key(&slot) && !self.sightings.contains_key(&slot)).then(|| self.entry(slot).holders)
+    }
+
     pub fn sightings(&self, slot: BlockSlot) -> &[Sighting] {
         self.sightings.get(&slot).map_or(&[], Vec::as_slice)
     }

@@ -1,9 +1,10 @@
 //! What DataNodes and readers say about replicas.
 
+use std::hint::black_box;
 use std::mem;
 use std::time::Instant;
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use tusk_protocol::{Block, BlockId};
 
 use super::nodes::Listing;
@@ -12,6 +13,9 @@ use super::replicas::Sighting;
 use super::{BlockManager, NodeId, Replica, ReplicaState, Session};
 use crate::namespace::{Namespace, StoredBlock, Tree};
 use crate::refusal::Refusal;
+
+/// A node's replicas are scattered over gigabytes of tables, so waiting for memory is most of a report's cost.
+const WARMED_AT_ONCE: usize = 128;
 
 /// Changes on a node's disks, or a slice of all that is on them. A node's reports come in order, so the last word on
 /// a replica is the true one.
@@ -47,11 +51,13 @@ impl BlockManager {
         if report.starts_full {
             node.listing = Listing::Awaited;
             // With nothing on record, as after a start, there is nothing for the report to disprove.
-            node.confirmed = (node.replica_count > 0).then(HashSet::default);
+            node.confirmed = (node.replica_count > 0).then(|| HashSet::with_capacity(node.replica_count));
         }
         let is_first = node.last_full_report.is_none();
-        for &replica in report.replicas {
-            self.hear(namespace, id, replica, is_first, now);
+        for batch in report.replicas.chunks(WARMED_AT_ONCE) {
+            let slots = namespace.tree().warm_blocks(batch.iter().map(|replica| replica.block.id));
+            black_box(slots.into_iter().filter_map(|slot| self.replicas.queued(slot)).max());
+            batch.iter().for_each(|&replica| self.hear(namespace, id, replica, is_first, now));
         }
         if report.ends_full && self.nodes[id].listing == Listing::Awaited {
             self.end_full_report(id, now);

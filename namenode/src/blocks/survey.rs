@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::nodes::Listing;
-use super::{BlockManager, Duty, NodeId, Restraint};
+use super::{BlockManager, Duty, Node, NodeId, Restraint};
 use crate::namespace::{BlockSlot, Tree};
 
 /// For what no event announces, such as a little more room on a full disk.
@@ -53,14 +53,13 @@ impl BlockManager {
     /// Does about as much as skipping `budget` blocks.
     pub fn survey(&mut self, tree: &Tree, mut budget: usize, now: Instant) {
         let Some(mut survey) = self.surveys.running.take().or_else(|| self.start_survey(tree, now)) else { return };
+        let is_notable = |node: &Node| node.listing == Listing::Sweeping || node.duty == Duty::Decommissioning;
+        let has_notable = self.nodes.iter().any(is_notable);
         while budget > 0
             && let Some(slot) = survey.slots.next().map(BlockSlot::at)
         {
-            let is_notable = |node: NodeId| {
-                self.nodes[node].listing == Listing::Sweeping || self.nodes[node].duty == Duty::Decommissioning
-            };
             let is_due = survey.is_full || self.replicas.health(slot).needs_attention();
-            if is_due || self.replicas.all_holders(slot).any(is_notable) {
+            if is_due || has_notable && self.replicas.all_holders(slot).any(|id| is_notable(&self.nodes[id])) {
                 self.visit(tree, slot, &mut survey, now);
                 budget = budget.saturating_sub(VISIT_COST);
             }

@@ -107,6 +107,10 @@ impl Checkpoints {
         self.images.lock().newest.clone()
     }
 
+    pub fn is_writing(&self) -> bool {
+        self.turn.try_lock().is_err()
+    }
+
     pub fn older_index(&self) -> u64 {
         self.images.lock().older_index
     }

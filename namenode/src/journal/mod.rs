@@ -167,6 +167,10 @@ impl Journal {
         Ok(path)
     }
 
+    pub fn is_writing_image(&self) -> bool {
+        self.checkpoints.is_writing()
+    }
+
     pub fn newest_image(&self) -> Option<PathBuf> {
         self.checkpoints.newest().map(|saved| saved.path)
     }

@@ -84,8 +84,11 @@ impl User {
     fn check_folders(&self, top: Inode, check: impl Fn(Inode) -> Result<(), Refusal>) -> Result<(), Refusal> {
         let mut folders = Vec::from_iter((top.is_directory() && !self.is_superuser).then_some(top));
         while let Some(folder) = folders.pop() {
-            check(folder)?;
-            folders.extend(folder.subdirectories());
+            // The usual case, which so takes no walk, however large the subtree.
+            if !(self.owns(folder) && folder.is_all_its_owners()) {
+                check(folder)?;
+                folders.extend(folder.subdirectories());
+            }
         }
         Ok(())
     }

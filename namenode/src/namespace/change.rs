@@ -107,6 +107,7 @@ impl Namespace {
                 let (owner, group) = (tree.principals.intern(owner), tree.profiles[tree.inodes[parent].profile].group);
                 let profile = Profile { owner, group, mode, replication, block_size };
                 let accessed = if profile.is_directory() { Timestamp(0) } else { time };
+                let profile = tree.profiles.intern(&profile);
                 let inode = NewInode { id: tree.next_inode_id(), name: &name, profile, modified: time, accessed };
                 let inode = tree.add(Some(parent), inode);
                 tree.count_above(inode, Summary::add);

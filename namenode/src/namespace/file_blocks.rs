@@ -1,5 +1,6 @@
 //! The tree's table of blocks, and the changes to a file's blocks.
 
+use std::hint::black_box;
 use std::sync::Arc;
 use std::{mem, slice};
 
@@ -15,6 +16,8 @@ pub type BlockSlot = Slot<BlockRow>;
 pub struct BlockRow {
     pub(super) block: Block,
     pub(super) file: InodeSlot,
+    /// Its file's, repeated in room that is there anyway, so that judging a block takes no look at the file.
+    pub(super) replication: u16,
     /// Whether its file's [`OpenFile::pipeline`] is this block's.
     pub(super) is_open: bool,
 }
@@ -54,6 +57,14 @@ impl Tree {
         Some(StoredBlock::new(self, slot, self.blocks.get(slot)?))
     }
 
+    /// Brings blocks' rows into the processor's cache. Each lookup is a chain of cache misses, and taking many
+    /// lookups one link at a time lets their misses overlap.
+    pub fn warm_blocks(&self, ids: impl Iterator<Item = BlockId>) -> Vec<BlockSlot> {
+        let slots = self.blocks_by_id.get_many(ids.map(|id| id.0.cast_unsigned()));
+        black_box(slots.iter().map(|&slot| self.blocks[slot].block.len_bytes).max());
+        slots
+    }
+
     /// One more than the highest index of a block's slot.
     pub fn block_slot_count(&self) -> usize {
         self.blocks.slot_count()
@@ -68,9 +79,23 @@ impl Tree {
     }
 
     pub(super) fn push_block(&mut self, file: InodeSlot, block: Block, is_open: bool) {
-        let slot = self.blocks.insert(BlockRow { block, file, is_open });
+        let slot = self.push_block_row(file, block, is_open);
         self.blocks_by_id.insert(block.id.0.cast_unsigned(), slot);
+    }
+
+    /// Its id does not lead to the row yet.
+    pub(super) fn push_block_row(&mut self, file: InodeSlot, block: Block, is_open: bool) -> BlockSlot {
+        let replication = self.profiles[self.inodes[file].profile].replication;
+        let slot = self.blocks.insert(BlockRow { block, file, replication, is_open });
         self.list_block(file, slot);
+        slot
+    }
+
+    /// Gives a block the replication of its file.
+    pub(super) fn update_replication(&mut self, slot: BlockSlot) {
+        let row = &mut self.blocks[slot];
+        row.replication = self.profiles[self.inodes[row.file].profile].replication;
+        self.block_events.push(BlockEvent::ReplicationChanged(slot));
     }
 
     /// Puts all of one closed file's blocks at the end of another.
@@ -79,7 +104,7 @@ impl Tree {
         for slot in self.block_slots(&content).to_vec() {
             self.blocks[slot].file = to;
             self.list_block(to, slot);
-            self.block_events.push(BlockEvent::ReplicationChanged(slot));
+            self.update_replication(slot);
         }
         if let Content::ManyBlocks(list) = content {
             self.block_lists.remove(list);

@@ -96,12 +96,6 @@ impl<'t> Inode<'t> {
         Some((slots.map(at), count))
     }
 
-    /// Whether every child's name sorts before `name`.
-    pub(super) fn ends_before(self, name: &str) -> bool {
-        let last = self.directory().and_then(|directory| directory.children.last());
-        last.is_none_or(|last| name_order(Self::new(self.tree, last).name().as_bytes(), name.as_bytes()).is_lt())
-    }
-
     pub fn subdirectories(self) -> impl Iterator<Item = Self> {
         let count = self.directory().map_or(0, |directory| directory.subdirectory_count);
         self.children().filter(|child| child.is_directory()).take(count)
@@ -199,7 +193,7 @@ impl<'t> StoredBlock<'t> {
     }
 
     pub fn wanted_replicas(self) -> usize {
-        self.tree.profiles[self.file().row.profile].replication.into()
+        self.row.replication.into()
     }
 
     /// Whether it is being written or recovered. Otherwise it is complete, and never changes.

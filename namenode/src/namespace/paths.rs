@@ -2,6 +2,7 @@
 
 use std::str::Split;
 
+use memchr::memchr;
 use tusk_protocol::{DfsPath, InodeId};
 
 use super::{Access, Inode, Tree, User};
@@ -42,7 +43,8 @@ impl Tree {
                 });
             }
             user.check(deepest, Access::EXECUTE)?;
-            let (name, rest) = missing.split_once('/').unwrap_or((missing, ""));
+            let (name, rest) =
+                memchr(b'/', missing.as_bytes()).map_or((missing, ""), |at| (&missing[..at], &missing[at + 1..]));
             let Some(child) = deepest.child(name) else { break };
             (deepest, missing) = (child, rest);
         }

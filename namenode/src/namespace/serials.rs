@@ -19,6 +19,10 @@ pub struct Serials {
 }
 
 impl Serials {
+    pub(super) fn issued(count: u64) -> Self {
+        Self { past: Vec::new(), current: 0..count }
+    }
+
     pub fn next(&self) -> u64 {
         self.current.end
     }

@@ -3,8 +3,7 @@
 use std::ops::{Add, Sub};
 
 use super::tree::{Content, InodeSlot};
-use super::{Inode, Profile, Tree};
-use crate::tables::Slot;
+use super::{Access, Inode, Profile, Tree};
 
 /// The totals of a subtree. Sums wrap, so that taking away undoes adding whatever lengths a client has claimed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,25 +13,47 @@ pub struct Summary {
     pub len_bytes: u64,
     /// With every replica counted, and an open block as a whole one.
     pub space_bytes: u64,
+    /// The sums of the folders' [`Inode::keeper`]s and of their squares, which tell whether all have the same one.
+    keepers: u64,
+    keeper_squares: u64,
 }
 
 impl Inode<'_> {
     /// Of this inode and all below it.
     pub fn summary(self) -> Summary {
         match self.directory() {
-            Some(directory) => directory.contents + Summary { directories: 1, ..Summary::default() },
+            Some(directory) => {
+                let keepers = u64::from(self.keeper());
+                directory.contents
+                    + Summary { directories: 1, keepers, keeper_squares: keepers.pow(2), ..Summary::default() }
+            }
             None => Summary {
                 files: 1,
-                directories: 0,
                 len_bytes: self.len_bytes(),
-                space_bytes: self.replica_bytes().saturating_mul(self.profile().replication.into()),
+                space_bytes: self
+                    .replica_bytes()
+                    .saturating_mul(self.tree.profiles[self.row.profile].replication.into()),
+                ..Summary::default()
             },
         }
     }
 
+    /// Whether this folder's owner owns every folder below it too, and may do anything in each.
+    pub(super) fn is_all_its_owners(self) -> bool {
+        let (keeper, all) = (u64::from(self.keeper()), self.summary());
+        // Numbers whose variance is zero are all equal.
+        keeper != 0 && all.keepers == all.directories * keeper && all.keeper_squares == all.keepers * keeper
+    }
+
+    /// A number for the owner, or zero if they lack some right. It is small, so that no sum of squares overflows.
+    fn keeper(self) -> u16 {
+        let Profile { owner, mode, .. } = self.tree.profiles[self.row.profile];
+        if mode.classes()[0] == Access::ALL { (owner.index() + 1).try_into().unwrap_or(0) } else { 0 }
+    }
+
     /// The space that one replica of a file takes.
     pub(super) fn replica_bytes(self) -> u64 {
-        let Profile { block_size, .. } = self.profile();
+        let Profile { block_size, .. } = self.tree.profiles[self.row.profile];
         let sizes = self.blocks().map(|stored| if stored.is_open() { block_size } else { stored.block().len_bytes });
         sizes.fold(0, u64::saturating_add)
     }
@@ -54,15 +75,6 @@ impl Tree {
         }
     }
 
-    /// Works out the totals of a tree that was just loaded, in which each inode has a later slot than its parent.
-    pub(super) fn count_all(&mut self) {
-        for inode in (0..self.inodes.slot_count()).rev().map(Slot::at) {
-            if let Some(parent) = self.inodes[inode].parent {
-                self.count_in(parent, Inode::new(self, inode).summary(), Summary::add);
-            }
-        }
-    }
-
     fn count_in(&mut self, folder: InodeSlot, summary: Summary, apply: fn(Summary, Summary) -> Summary) {
         let Content::Directory(directory) = self.inodes[folder].content else { panic!("only a folder has children") };
         let contents = &mut self.directories[directory].contents;
@@ -81,6 +93,8 @@ impl Summary {
             directories: each(self.directories, other.directories),
             len_bytes: each(self.len_bytes, other.len_bytes),
             space_bytes: each(self.space_bytes, other.space_bytes),
+            keepers: each(self.keepers, other.keepers),
+            keeper_squares: each(self.keeper_squares, other.keeper_squares),
         }
     }
 }

@@ -32,7 +32,7 @@ pub struct Tree {
     pub(super) acls: Interner<Acl>,
     pub(super) open_files: BTreeMap<InodeId, Arc<OpenFile>>,
     pub(super) highest_inode_id: u64,
-    inodes_by_id: IdIndex<InodeSlot>,
+    pub(super) inodes_by_id: IdIndex<InodeSlot>,
     pub(super) blocks_by_id: IdIndex<BlockSlot>,
     /// Deleted inodes that are yet to be freed. A folder stays below what it holds, so parents outlive children.
     doomed: Vec<InodeSlot>,
@@ -75,14 +75,16 @@ const _: () = assert!(size_of::<InodeRow>() == 48);
 pub(super) struct NewInode<'a> {
     pub id: InodeId,
     pub name: &'a str,
-    pub profile: StoredProfile,
+    pub profile: Slot<StoredProfile>,
     pub modified: Timestamp,
     pub accessed: Timestamp,
 }
 
 /// The order of Java's signed bytes, which listings are in.
 pub(super) fn name_order(a: &[u8], b: &[u8]) -> Ordering {
-    a.iter().map(|&byte| byte.cast_signed()).cmp(b.iter().map(|&byte| byte.cast_signed()))
+    // Neighbours' names mostly start alike, so that part is skipped a word at a time.
+    let alike = 8 * a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0).take_while(|(a, b)| a == b).count();
+    a[alike..].iter().map(|&byte| byte.cast_signed()).cmp(b[alike..].iter().map(|&byte| byte.cast_signed()))
 }
 
 impl Tree {
@@ -121,25 +123,30 @@ impl Tree {
         &mut self.inodes[slot]
     }
 
-    pub(super) fn intern(&mut self, profile: Profile<&str>) -> StoredProfile {
-        profile.map(|principal| self.principals.intern(principal))
+    pub(super) fn intern(&mut self, profile: Profile<&str>) -> Slot<StoredProfile> {
+        self.profiles.intern(&profile.map(|principal| self.principals.intern(principal)))
     }
 
     pub(super) fn add(&mut self, parent: Option<InodeSlot>, inode: NewInode) -> InodeSlot {
-        let NewInode { id, name, profile, modified, accessed } = inode;
-        let content = match profile.is_directory() {
-            true => Content::Directory(self.directories.insert(Directory::default())),
-            false => Content::NoBlocks,
-        };
-        let (name, profile) = (self.names.insert(name), self.profiles.intern(&profile));
-        let row = InodeRow { id, modified, accessed, parent: None, name, profile, content, extras: None };
-        let slot = self.inodes.insert(row);
+        let id = inode.id;
+        let slot = self.add_row(parent, inode);
         self.inodes_by_id.insert(id.0, slot);
-        self.highest_inode_id = self.highest_inode_id.max(id.0);
         if let Some(parent) = parent {
             self.link(slot, parent);
         }
         slot
+    }
+
+    /// Nothing leads to the row yet: not its id, and not its parent.
+    pub(super) fn add_row(&mut self, parent: Option<InodeSlot>, inode: NewInode) -> InodeSlot {
+        let NewInode { id, name, profile, modified, accessed } = inode;
+        let content = match self.profiles[profile].is_directory() {
+            true => Content::Directory(self.directories.insert(Directory::default())),
+            false => Content::NoBlocks,
+        };
+        let name = self.names.insert(name);
+        self.highest_inode_id = self.highest_inode_id.max(id.0);
+        self.inodes.insert(InodeRow { id, modified, accessed, parent, name, profile, content, extras: None })
     }
 
     pub(super) fn relocate(&mut self, inode: InodeSlot, parent: InodeSlot, name: &str) {
@@ -199,13 +206,13 @@ impl Tree {
         let old = mem::replace(&mut self.inodes[inode].profile, profile_slot);
         if self.profiles[old].replication != profile.replication {
             let blocks = self.block_slots(&self.inodes[inode].content).to_vec();
-            self.block_events.extend(blocks.into_iter().map(BlockEvent::ReplicationChanged));
+            blocks.into_iter().for_each(|block| self.update_replication(block));
         }
     }
 }
 
 impl InodeRow {
-    fn directory(&self) -> Slot<Directory> {
+    pub fn directory(&self) -> Slot<Directory> {
         let Content::Directory(directory) = self.content else { panic!("only a folder has children") };
         directory
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::yield_now;
+use tokio::time::timeout;
 use tusk_protocol::proto::tusk::{self as wire, *};
 use tusk_protocol::rpc::{Caller, Router};
 use tusk_protocol::{Block, BlockId, GenStamp};
@@ -15,13 +16,14 @@ use super::{Core, Reply};
 use crate::blocks::{self, Commands, Contact, Report, Session};
 use crate::namespace::operations::FinishRecovery;
 use crate::refusal::Refusal;
-use crate::shared::wait_for;
 
 /// How long a call for commands is held when there are none.
 const POLL_TIME: Duration = Duration::from_secs(20);
 /// How long a recovered file stays open for the reports of its replicas.
 const RECOVERY_PATIENCE: Duration = Duration::from_secs(1);
 const REPLICAS_PER_SLICE: usize = 1000;
+/// A writer may be waiting for a small report.
+const MAX_REPLICAS_OUT_OF_TURN: usize = 200;
 
 pub fn routes(router: Router<Core>) -> Router<Core> {
     router
@@ -88,19 +90,21 @@ async fn heartbeat(core: Arc<Core>, _: Caller, request: HeartbeatRequest) -> Rep
 }
 
 async fn report(core: Arc<Core>, _: Caller, request: ReportRequest) -> Reply<ReportReply> {
-    let replicas: Vec<_> = request.replicas.iter().map(replica).collect::<Reply<_>>()?;
+    let replicas: Vec<_> = request.replicas.into_iter().map(replica).collect::<Reply<_>>()?;
+    let is_large = replicas.len() > MAX_REPLICAS_OUT_OF_TURN;
+    let _turn = if is_large { Some(core.shared.report_turns.lock().await) } else { None };
     let (mut rest, mut starts_full) = (&replicas[..], request.starts_full_report);
     loop {
         let replicas = rest.split_off(..rest.len().min(REPLICAS_PER_SLICE)).unwrap_or_default();
         let slice = Report { replicas, starts_full, ends_full: request.ends_full_report && rest.is_empty() };
         core.shared.update(|state, now| state.blocks.report(&state.namespace, Session(request.session), slice, now))?;
-        replicas.iter().for_each(|replica| core.shared.reports_of(replica.block.id).notify_waiters());
         if rest.is_empty() {
             break;
         }
         starts_full = false;
         yield_now().await;
     }
+    core.shared.announce_reports(replicas.iter().map(|replica| replica.block.id));
     for FailedCopy { block_id, target_uuid } in request.failed_copies {
         core.shared.update(|state, now| {
             state.blocks.copy_failed(state.namespace.tree(), BlockId(block_id), &target_uuid, now)
@@ -115,16 +119,28 @@ async fn commands(core: Arc<Core>, caller: Caller, request: CommandsRequest) -> 
         watch_connection(&core, caller.clone(), session);
     }
     let node = core.shared.read().blocks.nodes().of_session(session)?;
-    let take = || {
-        core.shared.update(|state, _| match state.blocks.take_commands(state.namespace.tree(), session) {
-            Ok(commands) if commands.is_empty() && state.blocks.nodes()[node].is_connected => None,
-            taken => Some(taken),
-        })
+    let take = async {
+        loop {
+            let signalled = core.shared.commands_for(node).notified();
+            let turn = core.shared.command_turns.lock().await;
+            // Holding the turn over a yield is what makes the other nodes queue for it, and not ahead of clients.
+            yield_now().await;
+            let taken =
+                core.shared.update(|state, _| match state.blocks.take_commands(state.namespace.tree(), session) {
+                    Ok(commands) if commands.is_empty() && state.blocks.nodes()[node].is_connected => None,
+                    taken => Some(taken),
+                });
+            drop(turn);
+            match taken {
+                Some(taken) => break taken,
+                None => signalled.await,
+            }
+        }
     };
     let commands = tokio::select! {
         biased;
         () = caller.hung_up() => None,
-        taken = wait_for(core.shared.commands_for(node), POLL_TIME, take) => taken,
+        taken = timeout(POLL_TIME, take) => taken.ok(),
     };
     let commands = commands.transpose()?.unwrap_or_default();
     if !commands.is_empty() {
@@ -172,7 +188,7 @@ fn usage(usage: &wire::Usage) -> blocks::Usage {
     blocks::Usage { capacity_bytes, used_bytes, remaining_bytes, transfers }
 }
 
-fn replica(replica: &wire::Replica) -> Reply<blocks::Replica> {
+fn replica(replica: wire::Replica) -> Reply<blocks::Replica> {
     let state = match ReplicaState::try_from(replica.state).map_err(|error| Refusal::BadArgument(error.to_string()))? {
         ReplicaState::Finalized => blocks::ReplicaState::Finalized,
         ReplicaState::BeingWritten | ReplicaState::AwaitingRecovery => blocks::ReplicaState::Unfinished,

@@ -1,26 +1,43 @@
 //! Making a NameNode's folders: for a new filesystem, from a backup, or for a new member of a group.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use tusk_config::{Config, account_name};
 use tusk_daemon::{CancellationToken, Disk, Identity, Secret, StorageDir, now_millis};
+use tusk_protocol::net::malformed;
 use tusk_protocol::{random_bytes, random_uuid};
 
 use super::folders::{ROLE, first_in_use};
 use super::recover::replay;
 use super::{Folders, Image, ImageMeta, Members, Position, SegmentId, read_image};
-use crate::namespace::Namespace;
+use crate::namespace::{Generated, Namespace};
 use crate::settings::name_dirs;
 use crate::{Error, keys};
 
 /// Creates an empty filesystem, and the cluster's secret if there is none. It never overwrites a filesystem.
 pub fn format(config: &Config, disk: &Disk) -> Result<(), Error> {
+    format_with(
+        config,
+        disk,
+        Namespace::new(&account_name(), &config.get(&keys::SUPERGROUP)?, SystemTime::now().into()),
+    )
+}
+
+/// Like [`format`], but with files, whose replicas a benchmark's DataNodes then claim to have.
+pub fn format_generated(config: &Config, disk: &Disk, files: Generated) -> Result<(), Error> {
+    format_with(
+        config,
+        disk,
+        files.namespace((SystemTime::now() - Duration::from_hours(24)).into()).map_err(malformed)?,
+    )
+}
+
+fn format_with(config: &Config, disk: &Disk, namespace: Namespace) -> Result<(), Error> {
     let filesystem_id = random_uuid();
     let block_pool_id = format!("BP-{}", &filesystem_id[..8]);
     let identity = Identity { role: ROLE.into(), filesystem_id, block_pool_id, node_uuid: String::new() };
     let meta = ImageMeta { applied: Some(Position::default()), ..ImageMeta::default() };
-    let namespace = Namespace::new(&account_name(), &config.get(&keys::SUPERGROUP)?, SystemTime::now().into());
     found(config, disk, Image { identity, meta, namespace })
 }
 

@@ -23,7 +23,7 @@ mod tests;
 
 pub use dump::dump;
 pub use folders::{Folders, is_formatted};
-pub use founding::{adopt_incoming_image, filesystem_id, format, restore};
+pub use founding::{adopt_incoming_image, filesystem_id, format, format_generated, restore};
 pub use image::{Image, ImageMeta, parse_image, read_image, verify as verify_image};
 pub use log::{EditLog, read_entries};
 pub use records::{Entry, Members, Payload, Position, Record, Seat, SharedEdit, Vote};

@@ -39,8 +39,10 @@ impl Names {
         }
         if room.fresh.is_empty() {
             let end = u32::try_from((self.chunks.len() + 1) * CHUNK_LEN).expect("there are fewer than 2^32 names");
+            // Most lengths never fill one chunk. One that has will likely fill the next.
+            let text = String::with_capacity(if room.fresh.end > 0 { CHUNK_LEN * name.len() } else { 0 });
             room.fresh = end - CHUNK_LEN as u32..end;
-            self.chunks.push(Chunk { name_len: name.len(), text: Arc::default() });
+            self.chunks.push(Chunk { name_len: name.len(), text: Arc::new(text) });
         }
         let place = NameRef(room.fresh.start);
         room.fresh.start += 1;

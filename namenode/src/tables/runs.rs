@@ -14,6 +14,10 @@ pub struct SortedRuns<T> {
 }
 
 impl<T: Copy> SortedRuns<T> {
+    pub fn from_sorted(items: &[T]) -> Self {
+        Self { runs: items.chunks(MAX_RUN_LEN).map(|run| Arc::new(run.to_vec())).collect(), len: items.len() }
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
@@ -67,11 +71,11 @@ impl<T: Copy> SortedRuns<T> {
         (self.runs[run..].iter().flat_map(|run| run.iter().copied()).skip(skipped), count)
     }
 
-    pub fn last(&self) -> Option<T> {
+    fn last(&self) -> Option<T> {
         self.runs.last()?.last().copied()
     }
 
-    /// Items that arrive in order, as an image's do, leave every run full.
+    /// Items that arrive in order leave every run full.
     fn push(&mut self, item: T) {
         match self.runs.last_mut() {
             Some(run) if run.len() < MAX_RUN_LEN => Arc::make_mut(run).push(item),
@@ -92,7 +96,18 @@ impl<T: Copy> SortedRuns<T> {
     fn search(&self, probe: impl Fn(T) -> Ordering) -> (usize, Result<usize, usize>) {
         let Some(later_runs) = self.runs.get(1..) else { return (0, Err(0)) };
         let run = later_runs.partition_point(|run| probe(run[0]).is_le());
-        (run, self.runs[run].binary_search_by(|&item| probe(item)))
+        // Probes cost a cache miss or two, so unlike the standard search this one stops at a hit.
+        let items = &self.runs[run][..];
+        let (mut low, mut high) = (0, items.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            match probe(items[middle]) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return (run, Ok(middle)),
+                Ordering::Greater => high = middle,
+            }
+        }
+        (run, Err(low))
     }
 }
 

@@ -32,7 +32,8 @@ impl<T: Clone> Slab<T> {
         }
         let slot = Slot::at(self.slot_count);
         if self.slot_count.is_multiple_of(CHUNK_LEN) {
-            self.chunks.push(Arc::default());
+            // A small table should stay small, and a large one not be copied as it grows.
+            self.chunks.push(Arc::new(Vec::with_capacity(self.slot_count.min(CHUNK_LEN))));
         }
         Arc::make_mut(&mut self.chunks[self.slot_count / CHUNK_LEN]).push(Cell::Used(record));
         self.slot_count += 1;
@@ -52,6 +53,13 @@ impl<T: Clone> Slab<T> {
             Cell::Used(record) => Some(record),
             Cell::Free { .. } => None,
         }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Slot<T>, &T)> + Clone {
+        self.chunks.iter().flat_map(|chunk| chunk.iter()).enumerate().filter_map(|(index, cell)| match cell {
+            Cell::Used(record) => Some((Slot::at(index), record)),
+            Cell::Free { .. } => None,
+        })
     }
 
     /// How many slots there are, used or free.

@@ -13,6 +13,7 @@ pub const MAX_REQUEST_BYTES: usize = 16 << 20;
 pub const MAX_REPLY_BYTES: usize = 128 << 20;
 /// The limit until the caller has said who it is.
 pub const MAX_HANDSHAKE_BYTES: usize = 64 << 10;
+pub const LARGE_FRAME_BYTES: usize = 16 << 10;
 
 pub const MAGIC: &[u8; 4] = b"hrpc";
 pub const VERSION: u8 = 9;
@@ -33,7 +34,12 @@ pub fn take(input: &mut BytesMut, limit: usize) -> io::Result<Option<Bytes>> {
     }
     Ok((input.len() >= 4 + len).then(|| {
         input.advance(4);
-        input.split_to(len).freeze()
+        let frame = input.split_to(len).freeze();
+        if len > LARGE_FRAME_BYTES && input.is_empty() {
+            // Or each of thousands of connections would keep room for the largest frame that it ever had.
+            *input = BytesMut::new();
+        }
+        frame
     }))
 }
 

@@ -7,8 +7,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use prost::Message;
+use tokio::sync::Mutex;
+use tokio::task::yield_now;
 use tokio_util::sync::CancellationToken;
 
+use super::frame::LARGE_FRAME_BYTES;
 use super::{Call, Service};
 use crate::{RemoteError, class};
 
@@ -83,17 +86,25 @@ impl<S: Send + Sync + 'static> Router<S> {
         E: Into<RemoteError>,
         F: Future<Output = Result<C::Reply, E>> + Send + 'static,
     {
-        let (state, guard) = (self.state.clone(), self.guard);
+        let route = Arc::new((handler, self.state.clone(), self.guard, Mutex::new(())));
         self.add(
             C::METHOD,
             Box::new(move |caller, body| {
-                let admission = guard.and_then(|guard| guard(&state, &caller));
-                let answer = decode::<C>(body).map(|request| handler(state.clone(), caller, request));
+                let route = route.clone();
                 Box::pin(async move {
-                    if let Some(admission) = admission {
+                    let (handler, state, guard, turns) = &*route;
+                    if let Some(admission) = guard.and_then(|guard| guard(state, &caller)) {
                         admission.await?;
                     }
-                    Ok(answer?.await.map_err(Into::into)?.encode_length_delimited_to_vec())
+                    // Large requests are decoded in turn, so that a small one never queues behind a thousand.
+                    let turn = if body.len() > LARGE_FRAME_BYTES { Some(turns.lock().await) } else { None };
+                    if turn.is_some() {
+                        yield_now().await;
+                    }
+                    let request = decode::<C>(body)?;
+                    drop(turn);
+                    let reply = handler(state.clone(), caller, request).await.map_err(Into::into)?;
+                    Ok(reply.encode_length_delimited_to_vec())
                 })
             }),
         )

@@ -110,7 +110,7 @@ fn an_image_and_the_edits_after_it_rebuild_the_live_namespace() {
                 checkpoint = (live.clone(), records(&live));
                 assert_eq!(records(&rebuilt), checkpoint.1, "seed {seed}, step {step}");
                 rebuilt = load(&checkpoint.1).unwrap();
-                let totals = |namespace: &Namespace| Vec::from_iter(namespace.tree.root().walk().map(Inode::summary));
+                let totals = |namespace: &Namespace| Vec::from_iter(namespace.tree.root().walk().map(totals_of));
                 assert_eq!(totals(&live), totals(&rebuilt), "seed {seed}: the running totals have drifted");
             }
         }
@@ -140,4 +140,16 @@ fn records_that_do_not_add_up_are_refused_without_a_panic() {
         }
     }
     assert!(refused > 100);
+}
+
+fn totals_of(inode: Inode) -> [u64; 4] {
+    let is_kept = |folder: Inode| {
+        folder.profile().owner == inode.profile().owner && folder.profile().mode.classes()[0] == Access::ALL
+    };
+    if inode.is_directory() {
+        assert_eq!(inode.is_all_its_owners(), inode.walk().filter(|below| below.is_directory()).all(is_kept));
+    }
+    assert!(inode.blocks().all(|stored| stored.wanted_replicas() == usize::from(inode.profile().replication)));
+    let Summary { files, directories, len_bytes, space_bytes, .. } = inode.summary();
+    [files, directories, len_bytes, space_bytes]
 }
