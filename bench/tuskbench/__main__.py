@@ -49,6 +49,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--source", choices=SOURCES, default="dictionary", help="of the text (default: dictionary)")
     add("--files", type=int, default=2000, help="how many small files (default: 2000)")
     add("--tree-files", type=int, default=200_000, help="how many files in the large tree (default: 200000)")
+    add("--namenode-files", type=int, default=10**7, help="how many for a NameNode at scale (default: 10000000)")
     add("--runs", type=int, default=3, help="of each command; the best counts (default: 3)")
     add("--peers", default=",".join(PEERS), help=f"any of {','.join(PEERS)} (default: all)")
     add("--dir", type=Path, default=ROOT / "target/bench", help="for inputs and clusters (default: target/bench)")
@@ -66,7 +67,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def build_tusk() -> Path:
     log("building tusk")
-    targets = ["--workspace", "--bin=tusk", "--example=random_reads", "--example=word_count"]
+    targets = ["--workspace", "--bin=tusk", "--example=random_reads", "--example=word_count", "--example=scale"]
     subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir=target", *targets], cwd=ROOT, check=True)
     return ROOT / "target/release/tusk"
 
@@ -97,7 +98,7 @@ def main() -> None:
         shape = (arguments.source, arguments.size, arguments.files, arguments.tree_files)
         kept = (folder if arguments.keep else scratch) / "-".join(map(str, shape))
         kept.mkdir(exist_ok=True)
-        inputs = Inputs(folder / "downloads", kept, *shape)
+        inputs = Inputs(folder / "downloads", kept, *shape, arguments.namenode_files)
         engines: list[Engine] = [Tusk(scratch, binary)]
         engines += [PEERS[peer](scratch, binary) for peer in arguments.peers]
         results = {engine.name: measure_engine(engine, rows, inputs, arguments.runs) for engine in engines}

@@ -43,6 +43,9 @@ class Cluster(Engine):
     def start(self, settings: Settings | None = None) -> None:
         raise NotImplementedError
 
+    def namenode_pid(self) -> int:
+        raise NotImplementedError
+
     def add_datanode(self) -> subprocess.Popen[bytes]:
         number = len(self._datanodes) + 2
         settings = [f"-Ddfs.datanode.{kind}address=localhost:0" for kind in ("", "ipc.", "http.")]
@@ -85,7 +88,7 @@ class Cluster(Engine):
 
     def tidy_up(self) -> None:
         super().tidy_up()
-        for path in ["/output*", "/put-of-*", "/spread", "/uploaded", *self._stored]:
+        for path in ["/output*", "/put-of-*", "/spread", "/uploaded", "/nnThroughputBenchmark", *self._stored]:
             self.remove(path)
         self._stored.clear()
 
@@ -117,6 +120,9 @@ class Tusk(Cluster):
     def stop(self) -> None:
         self.run([self.program, "down", "--dir", self.folder])
 
+    def namenode_pid(self) -> int:
+        return int((self.folder / "tusk.pid").read_text())
+
     def renew(self, workers: int, settings: Settings | None = None) -> None:
         """Replaces the cluster with an empty one."""
         self.end_datanodes()
@@ -129,6 +135,7 @@ class Hadoop(Cluster):
     name = "Hadoop"
     DATANODE: ClassVar = ["datanode"]
 
+    PROGRAM = ROOT / "integration-tests/apache/apache"
     FIRST_PORT = 19500
     TASK_MB = 2560
     SETTINGS: ClassVar[Settings] = {
@@ -157,7 +164,16 @@ class Hadoop(Cluster):
 
     def __init__(self, scratch: Path, tusk: Path) -> None:
         super().__init__(scratch, tusk)
-        self.program = ROOT / "integration-tests/apache/apache"
+        self.program = self.PROGRAM
+
+    @classmethod
+    def class_path(cls) -> str:
+        """Hadoop's jars, with those of its tests and benchmarks."""
+        home = subprocess.run([cls.PROGRAM, "home"], check=True, capture_output=True, text=True).stdout.strip()
+        return f"{home}/lib/*:{home}/tests/*"
+
+    def namenode_pid(self) -> int:
+        return int((self.folder / "pids").read_text().split()[0])
 
     @classmethod
     def large_job(cls, input_bytes: int) -> Settings:
@@ -176,9 +192,10 @@ class Hadoop(Cluster):
     @cached_property
     def jar(self) -> Path:
         """Our programs for Hadoop, compiled."""
-        home = subprocess.run([self.program, "home"], check=True, capture_output=True, text=True).stdout.strip()
         classes, jar = self.folder / "classes", self.folder / "bench.jar"
-        self.run(["javac", "-proc:none", "-cp", f"{home}/lib/*", "-d", classes, *(ROOT / "bench/java").glob("*.java")])
+        self.run(
+            ["javac", "-proc:none", "-cp", self.class_path(), "-d", classes, *(ROOT / "bench/java").glob("*.java")]
+        )
         self.run(["jar", "--create", "--file", jar, "-C", classes, "."])
         return jar
 

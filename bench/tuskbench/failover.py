@@ -130,7 +130,9 @@ def main() -> None:
                 print(f"NameNodes: {count}: {rates(group, empty)}", flush=True)
         with Group(scratch, tusk, 3) as group:
             log(f"making {arguments.files:,} files")
-            folders = [full if made < arguments.with_data else empty for made in range(0, arguments.files, FILES_PER_FOLDER)]
+            folders = [
+                full if made < arguments.with_data else empty for made in range(0, arguments.files, FILES_PER_FOLDER)
+            ]
             print(f"Elections: {elections_under_load(group, folders, arguments.minutes)}", flush=True)
             if arguments.kills:
                 # Only so that each killed member is back sooner.

@@ -26,6 +26,7 @@ class Inputs:
     size_bytes: int
     file_count: int
     tree_file_count: int
+    namenode_file_count: int
 
     @property
     def text(self) -> Path:

@@ -7,12 +7,15 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Self
 
 from .shell import BenchError, Command, run
 from .usage import MARKER, MemoryWatch, cpu_seconds
+
+# By name. Less is better.
+Figures = dict[str, float]
 
 
 class Engine:
@@ -82,6 +85,8 @@ class Trial:
     output: Callable[[], str]
     # Undoes the work, between runs.
     reset: Callable[[], object] = lambda: None
+    # What the row is about, if that is not the time of its work. It is asked for after the last run.
+    figures: Callable[[], Figures] = dict
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,7 @@ class Measurement:
     peak_bytes: int
     largest_process_bytes: int
     output: str
+    figures: Figures = field(default_factory=dict)
 
 
 def measure(engine: Engine, trial: Trial, runs: int) -> Measurement:
@@ -111,4 +117,5 @@ def measure(engine: Engine, trial: Trial, runs: int) -> Measurement:
     if len(outputs) > 1:
         raise BenchError(f"{engine.name}'s runs gave different outputs: {sorted(outputs)}")
     engine.tidy_up()
-    return Measurement(min(wall), statistics.fmean(cpu), memory.total_bytes, memory.largest_bytes, outputs.pop())
+    sizes = (memory.total_bytes, memory.largest_bytes)
+    return Measurement(min(wall), statistics.fmean(cpu), *sizes, outputs.pop(), trial.figures())

@@ -17,24 +17,50 @@ HEADER = """\
 | Work | Engine | Wall time | CPU time | Peak memory | Largest process | Wall ÷ tusk's | CPU ÷ tusk's |
 | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |"""
 
+FIGURES_HEADER = """\
+| Work | Figure | Engine | Value | ÷ tusk's |
+| --- | --- | --- | ---: | ---: |"""
+
 
 def report(rows: list[Row], results: Results, inputs: Inputs, runs: int) -> str:
-    lines = [line for row in rows for line in _lines(row, results, inputs)]
+    for row in rows:
+        _compare_outputs(row, results)
+    timed = [row for row in rows if not results[Tusk.name][row].figures]
+    tables = {
+        HEADER: [line for row in timed for line in _lines(row, results, inputs)],
+        FIGURES_HEADER: [line for row in rows for line in _figure_lines(row, results, inputs)],
+    }
     method = f"Wall time is the best of {runs}, and CPU time the mean. Every engine's output was the same."
-    return "\n".join([HEADER, *lines, "", f"{_machine()}. {method}"])
+    shown = ["\n".join([header, *lines]) for header, lines in tables.items() if lines]
+    return "\n\n".join([*shown, f"{_machine()}. {method}"])
+
+
+def _compare_outputs(row: Row, results: Results) -> None:
+    tusk = results[Tusk.name][row]
+    for engine, measurements in results.items():
+        if (measured := measurements.get(row)) and measured.output != tusk.output:
+            raise BenchError(f"{row.name}: outputs differ\ntusk: {tusk.output}\n{engine}: {measured.output}")
 
 
 def title(row: Row, inputs: Inputs) -> str:
-    size, files, tree = _size(inputs.size_bytes), f"{inputs.file_count:,}", f"{inputs.tree_file_count:,}"
-    return row.title.format(size=size, files=files, tree=tree)
+    counts = {"files": inputs.file_count, "tree": inputs.tree_file_count, "namenode": inputs.namenode_file_count}
+    return row.title.format(size=_size(inputs.size_bytes), **{name: f"{count:,}" for name, count in counts.items()})
+
+
+def _figure_lines(row: Row, results: Results, inputs: Inputs) -> Iterator[str]:
+    first = title(row, inputs)
+    for name, ours in results[Tusk.name][row].figures.items():
+        yield f"| {first} | {name} | {Tusk.name} | {ours:,.1f} | |"
+        first = ""
+        for engine, measurements in results.items():
+            if engine != Tusk.name and (measured := measurements.get(row)):
+                yield f"| | | {engine} | {measured.figures[name]:,.1f} | {_ratio(measured.figures[name] / ours)} |"
 
 
 def _lines(row: Row, results: Results, inputs: Inputs) -> Iterator[str]:
     tusk = results[Tusk.name][row]
     for engine, measurements in results.items():
         if measured := measurements.get(row):
-            if measured.output != tusk.output:
-                raise BenchError(f"{row.name}: outputs differ\ntusk: {tusk.output}\n{engine}: {measured.output}")
             wall, cpu = measured.best_wall_seconds, measured.mean_cpu_seconds
             over = "over " if wall >= row.patience_seconds else ""
             ratios = [over + _ratio(wall / tusk.best_wall_seconds), _ratio(cpu / tusk.mean_cpu_seconds)]

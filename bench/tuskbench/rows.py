@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from . import commands, examples, healing, jobs, storage
+from . import commands, examples, healing, jobs, namenode, storage
 from .clusters import Cluster, Hadoop, Tusk, UntunedHadoop
 from .inputs import Inputs
 from .measure import Engine, Trial
@@ -19,7 +19,7 @@ PeerTrials = dict[type[Engine], Callable[[Any, Inputs], Trial]]
 @dataclass(frozen=True, eq=False)
 class Row:
     name: str
-    # May mention {size}, {files} and {tree}.
+    # May mention {size}, {files}, {tree} and {namenode}.
     title: str
     on_cluster: ClusterTrial
     on_peer: PeerTrials = field(default_factory=dict)
@@ -169,6 +169,18 @@ _ROWS = [
         partial(commands.on_tree, "-rm -r -skipTrash"),
         is_repeatable=False,
         group="tree",
+    ),
+    *(
+        Row(f"calls-{name}", f"{title}, {{tree}} times", partial(namenode.calls, name), group="calls")
+        for name, title in namenode.OPERATIONS.items()
+    ),
+    Row("image-load", f"an image of {namenode.IMAGE_FILES:,} files", namenode.image_load),
+    Row(
+        "namenode-scale",
+        "{namenode} files on 1,000 DataNodes",
+        namenode.at_scale,
+        is_on_hadoop=False,
+        is_repeatable=False,
     ),
     Row(
         "heal",

@@ -28,6 +28,11 @@ def cpu_seconds(folder: Path) -> float:
     return total
 
 
+def server_cpu_seconds(pid: int) -> float:
+    """The same for one process."""
+    return time.clock_gettime(_cpu_clock(pid))
+
+
 class MemoryWatch:
     """The peaks of anonymous resident memory, of all of an engine's processes together and of the largest one."""
 
