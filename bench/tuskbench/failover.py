@@ -64,7 +64,7 @@ def rates(group: Group, empty: Path) -> str:
     """The best of five runs."""
     edits = min(seconds(lambda: group.put(empty, f"/{time.monotonic_ns()}")) for _ in range(5))
     group.put(empty, "/r")
-    paths = [f"/r/{number}" for number in range(FILES_PER_FOLDER)] * 5
+    paths = [f"/r/{number}" for number in range(FILES_PER_FOLDER)] * 2
     reads = min(seconds(lambda: group.dfs("-stat", "%b", *paths)) for _ in range(5))
     # Each file is created and closed.
     return f"{2 * FILES_PER_FOLDER / edits:,.0f} edits/s, {len(paths) / reads:,.0f} lookups/s"
