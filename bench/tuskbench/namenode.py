@@ -23,11 +23,12 @@ OPERATIONS = {
 }
 THREADS = 32
 PACKAGE = "org.apache.hadoop.hdfs.server.namenode"
-IMAGE_FILES = 2_000_000
+IMAGE_FILES = 1_000_000
 # As long as the names that CreateEditsLog makes.
 IMAGE_NAME_BYTES = 42
 LOAD_TIME = "ns per file to load"
-MOCKITO = "org.mockito:mockito-all:1.10.19"
+# CreateEditsLog needs these.
+MOCKITO = ["org.mockito:mockito-core:4.11.0", "net.bytebuddy:byte-buddy:1.12.19", "org.objenesis:objenesis:3.3"]
 
 
 def calls(operation: str, cluster: Cluster, inputs: Inputs) -> Trial:
@@ -107,7 +108,8 @@ def _hadoop_image_load(hadoop: Hadoop, inputs: Inputs) -> Trial:
         milliseconds.append(int(loaded[2]))
 
     jars = inputs.downloads / "jars"
-    run(["mvn", "-B", "-q", "dependency:copy", f"-Dartifact={MOCKITO}", f"-DoutputDirectory={jars}"])
+    for jar in MOCKITO:
+        run(["mvn", "-B", "-q", "dependency:copy", f"-Dartifact={jar}", f"-DoutputDirectory={jars}"])
     up()
     down()
     edits.mkdir()
@@ -116,7 +118,7 @@ def _hadoop_image_load(hadoop: Hadoop, inputs: Inputs) -> Trial:
     )
     for empty in current.glob("edits_*"):
         empty.unlink()
-    for log in (edits / "current").glob("edits_*"):
+    for log in edits.glob("edits_*"):
         shutil.move(log, current)
     up()
     down()

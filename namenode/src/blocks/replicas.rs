@@ -9,7 +9,7 @@ use super::census::Health;
 use super::{NodeId, Nodes};
 use crate::namespace::{BlockSlot, Tree};
 
-const CHUNK_LEN: usize = 4096;
+const CHUNK_LEN: usize = 2048;
 
 /// A replica, as its node describes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,8 +2,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::CHUNK_LEN;
-
+const CHUNK_LEN: usize = 4096;
 const WORD_BITS: usize = u64::BITS as usize;
 const WORDS: usize = CHUNK_LEN / WORD_BITS;
 

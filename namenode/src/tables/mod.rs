@@ -14,5 +14,3 @@ pub use interner::Interner;
 pub use names::{NameRef, Names};
 pub use runs::SortedRuns;
 pub use slab::{Slab, Slot};
-
-const CHUNK_LEN: usize = 4096;

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::CHUNK_LEN;
+const CHUNK_LEN: usize = 2048;
 
 /// The names of files and folders. All the names in a chunk have one length, so a name costs exactly its bytes.
 #[derive(Default)]

@@ -5,7 +5,8 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 use std::{fmt, mem};
 
-use super::CHUNK_LEN;
+/// The allocator hands out steps of 64 KiB and keeps 4 KiB for itself, so chunks of 4,096 would waste a third.
+const CHUNK_LEN: usize = 4096 - 128;
 
 /// Records in numbered slots, which are used again once freed.
 #[derive(Clone)]
