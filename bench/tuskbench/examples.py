@@ -6,19 +6,15 @@ from pathlib import Path
 
 from .clusters import CORES, Cluster, Hadoop, Settings
 from .inputs import Inputs
+from .jobs import OUTPUT, into_output
 from .measure import Trial
 from .shell import digest_of_output, run
 
 TEXT = "org.apache.hadoop.io.Text"
-OUTPUT = "/output"
 
 
 def _example(cluster: Cluster, words: str, tuning: Settings, output: Callable[[], str] | None = None) -> Trial:
-    return Trial(
-        work=lambda: cluster.example(*words.split(), hadoop_settings=tuning),
-        output=output or (lambda: cluster.digest(f"{OUTPUT}/part-*")),
-        reset=lambda: cluster.remove(OUTPUT),
-    )
+    return into_output(cluster, lambda: cluster.example(*words.split(), hadoop_settings=tuning), output)
 
 
 def _through(cluster: Cluster, pipeline: str) -> Callable[[], str]:

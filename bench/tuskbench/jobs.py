@@ -13,6 +13,8 @@ from .shell import ROOT, BenchError
 
 Source = Callable[[Inputs], Path]
 
+OUTPUT = "/output"
+
 COUNT_WORDS = (
     "select word, count(*) as n from (select {} as word from lines) where word <> '' group by word order by word"
 )
@@ -27,13 +29,14 @@ SCRIPTS = [f"{sys.executable} {ROOT}/bench/streaming/{name}.py" for name in ("ma
 SMALL_TASKS = [f"-Dmapreduce.{kind}.memory.mb=256" for kind in ("map", "reduce")]
 
 
+def into_output(cluster: Cluster, work: Callable[[], object], output: Callable[[], str] | None = None) -> Trial:
+    """Work that fills `OUTPUT`. By default its part files are compared."""
+    return Trial(work, output or (lambda: cluster.digest(f"{OUTPUT}/part-*")), lambda: cluster.remove(OUTPUT))
+
+
 def job(cluster: Cluster, source: Path, run: Callable[[str, str], None]) -> Trial:
-    stored, target = cluster.stored(source), "/output"
-    return Trial(
-        work=lambda: run(stored, target),
-        output=lambda: cluster.digest(f"{target}/part-*"),
-        reset=lambda: cluster.remove(target),
-    )
+    stored = cluster.stored(source)
+    return into_output(cluster, lambda: run(stored, OUTPUT))
 
 
 def example(name: str, source: Path, cluster: Cluster, tuning: Settings, *options: str) -> Trial:
@@ -86,7 +89,7 @@ def tenfold_sort(options: list[str], cluster: Cluster, inputs: Inputs) -> Trial:
 
     def validated() -> str:
         cluster.remove("/output-report")
-        cluster.run([cluster.tusk, "example", "teravalidate", "/output", "/output-report"])
+        cluster.run([cluster.tusk, "example", "teravalidate", OUTPUT, "/output-report"])
         if b"error" in (report := cluster.prepare("-cat", "/output-report/part-*")):
             raise BenchError(f"the rows are out of order: {report!r}")
         return report.decode()
@@ -108,8 +111,4 @@ def on_workers(workers: int, name: str, cluster: Cluster, inputs: Inputs) -> Tri
 
 
 def _on_spread(cluster: Cluster, name: str, *options: str) -> Trial:
-    return Trial(
-        work=lambda: cluster.example(name, *options, "/spread", "/output", hadoop_settings={}),
-        output=lambda: cluster.digest("/output/part-*"),
-        reset=lambda: cluster.remove("/output"),
-    )
+    return into_output(cluster, lambda: cluster.example(name, *options, "/spread", OUTPUT, hadoop_settings={}))
