@@ -10,7 +10,7 @@ use tusk_protocol::{random_bytes, random_uuid};
 
 use super::folders::{ROLE, first_in_use};
 use super::recover::replay;
-use super::{Folders, Image, ImageMeta, Members, Position, SegmentId, read_image};
+use super::{Folders, Image, ImageMeta, Members, Position, SegmentId, read_image, seal};
 use crate::namespace::{Generated, Namespace};
 use crate::settings::name_dirs;
 use crate::{Error, keys};
@@ -89,7 +89,7 @@ fn lock(disk: &Disk, roots: &[PathBuf]) -> Result<Vec<StorageDir>, tusk_daemon::
 
 fn install(folders: &Folders, locks: &[StorageDir], image: &Image, member: u64) -> Result<(), Error> {
     let (disk, segment) = (&folders.disk, SegmentId { number: 0, first_index: image.meta.index() + 1 });
-    folders.remove_where(|name| SegmentId::from_file_name(name).is_some());
+    folders.remove_where(|name| SegmentId::from_file_name(name).is_some() || name == seal::FILE_NAME);
     let opening = segment.opening(member, None);
     folders.dirs.iter().try_for_each(|dir| disk.replace(&dir.join(segment.file_name()), &opening))?;
     // From here on the filesystem exists, and a start would finish what a crash left undone.

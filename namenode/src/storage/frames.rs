@@ -8,6 +8,7 @@
 //! Numbers are little-endian, and a payload is a run of postcard records. The check is a CRC of the frame's offset and
 //! its first two fields, with the lowest bit set. So zeros are never a frame, nor are bytes that belong elsewhere.
 
+use std::ops::Range;
 use std::{io, iter};
 
 use serde::{Deserialize, Serialize};
@@ -78,6 +79,17 @@ impl Header {
     pub fn matches(&self, payload: &[u8]) -> bool {
         payload.len() == self.len && crc32fast::hash(payload) == self.crc
     }
+}
+
+pub fn header_at(file: &[u8], offset: usize) -> Option<Header> {
+    Header::parse(file.get(offset..)?.first_chunk()?, offset as u64)
+}
+
+/// Where the payload of the frame at `offset` lies, if that frame is sound.
+pub fn payload_at(file: &[u8], offset: usize) -> Option<Range<usize>> {
+    let header = header_at(file, offset)?;
+    let payload = offset + HEADER_LEN..offset + HEADER_LEN + header.len;
+    header.matches(file.get(payload.clone())?).then_some(payload)
 }
 
 pub fn records<'a, R: Deserialize<'a>>(mut payload: &'a [u8]) -> impl Iterator<Item = io::Result<R>> {

@@ -7,7 +7,8 @@ use tusk_daemon::DiskFile;
 use tusk_protocol::net::malformed;
 
 use super::frames::Frame;
-use super::segment::{Scan, seal};
+use super::seal::Seal;
+use super::segment::Scan;
 use super::{Entry, Folders, Record, SegmentId, Vote};
 
 /// Small, since a start rewrites the last segment and a reader decodes whole ones.
@@ -20,7 +21,7 @@ pub struct EditLog {
     /// Oldest first. The last is being written.
     segments: Vec<SegmentId>,
     /// Its copies. One that fails is never written again, and its folder is next tried with a new segment.
-    files: Vec<DiskFile>,
+    copies: Vec<OpenCopy>,
     len: u64,
     allocated: u64,
     next_index: u64,
@@ -28,19 +29,21 @@ pub struct EditLog {
     vote: Option<Vote>,
 }
 
+struct OpenCopy {
+    segment: DiskFile,
+    seal: DiskFile,
+}
+
 impl EditLog {
-    /// Goes on in a new segment after `segments`, whose last is `len` bytes long.
+    /// Goes on in a new segment after `segments`.
     pub(super) fn resume(
         folders: Folders,
         segments: Vec<SegmentId>,
-        len: u64,
         next_index: u64,
         member: u64,
         vote: Option<Vote>,
     ) -> io::Result<Self> {
-        let name = segments.last().expect("a log has a segment").file_name();
-        let files = folders.in_each(|dir| folders.disk.open(&dir.join(&name)))?;
-        let mut log = Self { folders, segments, files, len, allocated: len, next_index, member, vote };
+        let mut log = Self { folders, segments, copies: Vec::new(), len: 0, allocated: 0, next_index, member, vote };
         log.start_segment(next_index)?;
         Ok(log)
     }
@@ -72,14 +75,15 @@ impl EditLog {
             bytes.resize((self.allocated - offset) as usize, 0);
         }
         self.len = end;
-        self.on_each_file(|file| file.write_at(offset, &bytes))?;
-        self.on_each_file(DiskFile::sync)
+        Folders::retain_working(&mut self.copies, |copy| copy.segment.write_at(offset, &bytes))?;
+        Folders::retain_working(&mut self.copies, |copy| copy.segment.sync())
     }
 
     /// Leaves proof that the last append was durable. Callers need not wait for it.
     pub fn seal(&mut self) -> io::Result<()> {
-        let (offset, seal) = (self.len, seal(self.len));
-        self.on_each_file(|file| file.write_at(offset, &seal))
+        let segment = *self.segments.last().expect("a log has a segment");
+        let seal = Seal { segment, durable_len: self.len }.bytes();
+        Folders::retain_working(&mut self.copies, |copy| copy.seal.write_at(0, &seal))
     }
 
     /// Durably drops every entry from `first_index` on, if there are any.
@@ -87,22 +91,14 @@ impl EditLog {
         let number = self.segments.last().map_or(0, |last| last.number + 1);
         let segment = SegmentId { number, first_index };
         let (disk, opening) = (&self.folders.disk, segment.opening(self.member, self.vote));
-        let files = self.folders.in_each(|dir| {
+        self.copies = self.folders.in_each(|dir| {
             let path = dir.join(segment.file_name());
             disk.replace(&path, &opening)?;
-            disk.open(&path)
+            Ok(OpenCopy { segment: disk.open(&path)?, seal: Seal::create_file(disk, dir)? })
         })?;
-
-        let mut frame = Frame::new();
-        frame.push(&Record::Continued);
-        let continued = frame.finish(self.len);
-        for old in std::mem::replace(&mut self.files, files) {
-            // Only a safeguard, which the log is whole without.
-            old.write_at(self.len, &continued).unwrap_or_else(|error| tracing::warn!("{error}"));
-        }
         self.segments.push(segment);
         (self.len, self.allocated, self.next_index) = (opening.len() as u64, 0, first_index);
-        Ok(())
+        self.seal()
     }
 
     /// Removes the segments that hold nothing from `index` on.
@@ -111,10 +107,6 @@ impl EditLog {
         self.segments.drain(..keep);
         let oldest = self.segments[0];
         self.folders.remove_where(|name| SegmentId::from_file_name(name).is_some_and(|segment| segment < oldest));
-    }
-
-    fn on_each_file(&mut self, action: impl Fn(&DiskFile) -> io::Result<()>) -> io::Result<()> {
-        Folders::retain_working(&mut self.files, |file| action(file))
     }
 }
 

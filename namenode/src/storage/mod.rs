@@ -4,6 +4,7 @@
 //! current/VERSION               which filesystem this is
 //! current/fsimage_INDEX         the namespace after log entry INDEX; the newest two are kept
 //! current/edits_NUMBER_INDEX    the log's NUMBERth segment, from entry INDEX on; kept back to the older image
+//! current/seal                  how far the log was durable
 //! ```
 //!
 //! Every call here blocks, and none knows of the Raft library.
@@ -16,6 +17,7 @@ mod image;
 mod log;
 mod records;
 mod recover;
+mod seal;
 mod segment;
 
 #[cfg(test)]

@@ -18,8 +18,6 @@ pub enum Record {
     },
     Vote(Vote),
     Entry(Entry),
-    /// There is a later segment. Without this, losing the last one would go unnoticed.
-    Continued,
     /// Follows the start of each segment, in the log of any member but the founder.
     Joiner(u64),
 }

@@ -12,7 +12,8 @@ use tusk_protocol::net::malformed;
 
 use super::folders::{ROLE, first_in_use};
 use super::image::{self, in_file};
-use super::segment::{Scan, seal};
+use super::seal::Seal;
+use super::segment::Scan;
 use super::{EditLog, Entry, Folders, Image, Members, Payload, Position, Record, SegmentId, Vote, read_image};
 use crate::Error;
 
@@ -76,12 +77,12 @@ pub fn recover(disk: &Disk, roots: &[PathBuf]) -> Result<Recovered, Error> {
     if roots.len() > 1 {
         image_indexes.into_iter().try_for_each(|index| repair_image(&folders, index))?;
     }
-    let len = repair_log(&folders, &segments)?;
+    repair_log(&folders, &segments)?;
     for (dir, _) in locks.iter().zip(&identities).filter(|(_, identity)| identity.is_none()) {
         dir.write_identity(disk, &image.identity)?;
     }
     let Tail { next_index, last_entry, member, vote } = tail;
-    let log = EditLog::resume(folders.clone(), segments, len, next_index, member, vote)?;
+    let log = EditLog::resume(folders.clone(), segments, next_index, member, vote)?;
     Ok(Recovered { locks, folders, image, image_path, log, last_entry, vote, member, members })
 }
 
@@ -154,17 +155,19 @@ impl Tail {
         let start = segments.iter().rposition(|segment| segment.first_index <= image_index + 1);
         let needed = &segments[start.ok_or_else(|| lost(image_index + 1))?..];
         let mut tail = Self { next_index: needed[0].first_index, member: Members::FOUNDER, ..Self::default() };
-        let mut is_continued = false;
+        let seal = Seal::furthest(folders);
         for (at, &segment) in needed.iter().enumerate() {
             if segment.first_index > tail.next_index || segment.number != needed[0].number + at as u64 {
                 return Err(lost(tail.next_index));
             }
             let overridden_from = needed[at + 1..].iter().map(|later| later.first_index).min().unwrap_or(u64::MAX);
             let (path, scan) = best_copy(folders, segment)?;
-            let followed = tail.follow(segment, &scan, image_index + 1..overridden_from, &mut visit);
-            is_continued = followed.map_err(|error| in_file(&path, error))?;
+            let sealed_len = seal.filter(|seal| seal.segment == segment).map_or(0, |seal| seal.durable_len);
+            scan.check_reaches(sealed_len as usize)
+                .and_then(|()| tail.follow(segment, &scan, image_index + 1..overridden_from, &mut visit))
+                .map_err(|error| in_file(&path, error))?;
         }
-        if is_continued {
+        if seal.map(|seal| seal.segment) > needed.last().copied() {
             return Err(lost(tail.next_index));
         }
         tail.next_index = tail.next_index.max(image_index + 1);
@@ -176,14 +179,14 @@ impl Tail {
         Err(malformed(format!("{} is unreadable, and the log ends before it", image::file_name(index))))
     }
 
-    /// Visits the entries in `wanted`, and says whether the segment knows of a later one.
+    /// Visits the entries in `wanted`.
     fn follow(
         &mut self,
         id: SegmentId,
         scan: &Scan,
         wanted: Range<u64>,
         visit: &mut impl FnMut(Entry),
-    ) -> io::Result<bool> {
+    ) -> io::Result<()> {
         self.next_index = id.first_index;
         for record in scan.records() {
             match record? {
@@ -197,11 +200,10 @@ impl Tail {
                     }
                     self.next_index += 1;
                 }
-                Record::Continued => return Ok(true),
                 Record::Start { .. } | Record::Entry(_) => return Err(malformed("a record is out of place")),
             }
         }
-        Ok(false)
+        Ok(())
     }
 }
 
@@ -222,8 +224,7 @@ fn best_copy(folders: &Folders, segment: SegmentId) -> io::Result<(PathBuf, Scan
     Ok((path, scan))
 }
 
-/// Returns the length of the last segment.
-fn repair_log(folders: &Folders, segments: &[SegmentId]) -> io::Result<u64> {
+fn repair_log(folders: &Folders, segments: &[SegmentId]) -> io::Result<()> {
     let (&last, earlier) = segments.split_last().expect("a log has a segment");
     for &segment in earlier.iter().filter(|_| folders.dirs.len() > 1) {
         // One that has no sound copy is older than the image, or the start would have been refused.
@@ -237,10 +238,7 @@ fn repair_log(folders: &Folders, segments: &[SegmentId]) -> io::Result<u64> {
     }
     // After a sync that failed, the cache still gives back bytes that the disk lacks. So the last is always rewritten.
     let (_, best) = best_copy(folders, last)?;
-    let len = best.sound_bytes().len() as u64;
-    let sealed = [best.sound_bytes(), &seal(len)].concat();
-    folders.dirs.iter().try_for_each(|dir| folders.disk.replace(&dir.join(last.file_name()), &sealed))?;
-    Ok(len)
+    folders.dirs.iter().try_for_each(|dir| folders.disk.replace(&dir.join(last.file_name()), best.sound_bytes()))
 }
 
 fn repair_image(folders: &Folders, index: u64) -> io::Result<()> {

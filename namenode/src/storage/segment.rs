@@ -1,8 +1,7 @@
 //! One file of the log, and how a write that a crash tore is told from damage.
 //!
-//! Each sync covers exactly one frame, and the next is written only afterwards. So a sound frame proves that all before
-//! it was durable. The last frame gets that proof from a *seal*: an empty frame, written after the sync, that the next
-//! frame overwrites. Bad bytes with no sound frame after them were never acknowledged; any others are damage.
+//! Bad bytes with no sound frame after them, and beyond the [seal](super::seal), were never acknowledged. Any others
+//! are damage.
 
 use std::io;
 use std::ops::Range;
@@ -10,7 +9,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use tusk_protocol::net::malformed;
 
-use super::frames::{self, Format, Frame, HEADER_LEN, Header};
+use super::frames::{self, Format, Frame, HEADER_LEN};
 use super::{Members, Record, Vote};
 
 pub(super) const FORMAT: Format = Format { magic: b"tusk log", version: 1 };
@@ -43,10 +42,6 @@ impl SegmentId {
     }
 }
 
-pub(super) fn seal(offset: u64) -> Vec<u8> {
-    Frame::new().finish(offset)
-}
-
 /// A segment's bytes, and how far they are sound.
 pub(super) struct Scan {
     bytes: Vec<u8>,
@@ -60,7 +55,7 @@ impl Scan {
         let mut scan = Self { bytes, payloads: Vec::new(), durable_len: 0 };
         let mut offset = Format::LEN;
         if FORMAT.check(&scan.bytes).is_ok() {
-            while let Some(payload) = scan.payload_at(offset).filter(|payload| !payload.is_empty()) {
+            while let Some(payload) = frames::payload_at(&scan.bytes, offset) {
                 offset = payload.end;
                 scan.payloads.push(payload);
             }
@@ -70,14 +65,14 @@ impl Scan {
         let end = scan.bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0);
         while offset < end {
             // A header is proof enough, and trusting its length keeps this linear on any input.
-            let header = scan.header_at(offset);
+            let header = frames::header_at(&scan.bytes, offset);
             scan.durable_len = if header.is_some() { offset } else { scan.durable_len };
             offset += header.map_or(1, |header| HEADER_LEN + header.len);
         }
         scan
     }
 
-    /// The file, up to the end of its last sound frame that is not a seal.
+    /// The file, up to the end of its last sound frame.
     pub fn sound_bytes(&self) -> &[u8] {
         &self.bytes[..self.payloads.last().map_or(0, |payload| payload.end)]
     }
@@ -93,16 +88,6 @@ impl Scan {
 
     pub fn records(&self) -> impl Iterator<Item = io::Result<Record>> {
         self.payloads.iter().flat_map(|payload| frames::records(&self.bytes[payload.clone()]))
-    }
-
-    fn header_at(&self, offset: usize) -> Option<Header> {
-        Header::parse(self.bytes.get(offset..)?.first_chunk()?, offset as u64)
-    }
-
-    fn payload_at(&self, offset: usize) -> Option<Range<usize>> {
-        let header = self.header_at(offset)?;
-        let payload = offset + HEADER_LEN..offset + HEADER_LEN + header.len;
-        header.matches(self.bytes.get(payload.clone())?).then_some(payload)
     }
 }
 

@@ -68,9 +68,13 @@ impl Home {
     }
 }
 
-fn append(log: &mut EditLog, term: u64, index: u64) {
+fn entry(term: u64, index: u64) -> Record {
     let payload = Payload::Edit(SharedEdit(edit(mkdirs(&format!("/{index}"), 0o755)).into()));
-    log.append(&[Record::Entry(Entry { position: Position { term, index }, payload })]).unwrap();
+    Record::Entry(Entry { position: Position { term, index }, payload })
+}
+
+fn append(log: &mut EditLog, term: u64, index: u64) {
+    log.append(&[entry(term, index)]).unwrap();
     log.seal().unwrap();
 }
 
@@ -100,12 +104,35 @@ fn a_bad_byte_in_any_acknowledged_edit_stops_the_start() {
 #[test]
 fn a_torn_last_write_is_cut_off() {
     let home = Home::with_history(1);
-    let last = home.segment(0, 2, 5);
+    home.open().unwrap().log.append(&[entry(1, 7)]).unwrap();
+    let last = home.segment(0, 3, 7);
     let (mut bytes, end) = (fs::read(&last).unwrap(), sound_len(&last));
     bytes[end - 3..].fill(0);
     fs::write(&last, bytes).unwrap();
-    assert_eq!(home.reach().unwrap(), (4, 5));
-    assert_eq!(home.reach().unwrap(), (4, 5));
+    assert_eq!(home.reach().unwrap(), (4, 6));
+    assert_eq!(home.reach().unwrap(), (4, 6));
+}
+
+#[test]
+fn a_log_whose_end_is_zeroed_or_cut_off_stops_the_start() {
+    let home = Home::with_history(1);
+    let last = home.segment(0, 2, 5);
+    let bytes = fs::read(&last).unwrap();
+    for kept in (0..sound_len(&last) - 8).rev() {
+        for len in [kept, 1024] {
+            fs::write(&last, [&bytes[..kept], &vec![0; len - kept]].concat()).unwrap();
+            home.assert_refused_untouched();
+        }
+    }
+}
+
+#[test]
+fn a_damaged_seal_costs_nothing() {
+    let home = Home::with_history(1);
+    for offset in [0, 12, 25] {
+        flip(&home.roots[0].join("current/seal"), offset);
+        assert_eq!(home.reach().unwrap(), (4, 6));
+    }
 }
 
 #[test]

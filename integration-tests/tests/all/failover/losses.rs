@@ -1,6 +1,7 @@
 //! Members that lose what they had acknowledged.
 
 use std::fs;
+use std::path::Path;
 
 use tusk_protocol::proto::hdfs::{GetBlockLocationsRequestProto, GetFileInfoRequestProto};
 use tusk_protocol::{class, protocols};
@@ -36,12 +37,13 @@ fn the_group_waits_rather_than_forget(lose: impl FnOnce(&mut Group)) -> Group {
     group
 }
 
-fn with_a_bad_byte_in(edit: &[u8]) {
+/// `damage` is given the segment of the log that holds `edit`, and where.
+fn with_damage_at(edit: &[u8], damage: fn(&Path, u64)) {
     let group = the_group_waits_rather_than_forget(|group| {
         let files = fs::read_dir(group.data_dir(0).join("current")).unwrap().map(|entry| entry.unwrap().path());
         let find = |file| Some((fs::read(&file).unwrap().windows(edit.len()).position(|bytes| bytes == edit)?, file));
         let (offset, file) = files.filter_map(find).next().unwrap();
-        Storage::flip(&file, offset as u64);
+        damage(&file, offset as u64);
     });
     let kept = fs::read_dir(group.data_dir(0)).unwrap().map(|entry| entry.unwrap().file_name());
     assert_eq!(kept.filter(|name| name.to_str().unwrap().starts_with("damaged-")).count(), 1);
@@ -49,12 +51,21 @@ fn with_a_bad_byte_in(edit: &[u8]) {
 
 #[test]
 fn a_member_with_damage_inside_its_log_has_no_vote_until_it_is_repaired() {
-    with_a_bad_byte_in(b"edit-05");
+    with_damage_at(b"edit-05", Storage::flip);
 }
 
 #[test]
 fn damage_in_the_last_edit_is_not_taken_for_a_torn_write() {
-    with_a_bad_byte_in(b"edit-10");
+    with_damage_at(b"edit-10", Storage::flip);
+}
+
+#[test]
+fn a_log_whose_last_sectors_turn_to_zeros_is_not_taken_for_a_shorter_one() {
+    with_damage_at(b"edit-07", |file, offset| {
+        let mut bytes = fs::read(file).unwrap();
+        bytes[offset as usize..].fill(0);
+        fs::write(file, bytes).unwrap();
+    });
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn a_damaged_or_lost_name_folder_is_repaired_from_the_other() {
     storage.kill(NAMENODE);
     for file in fs::read_dir(first.join("current")).unwrap().map(|entry| entry.unwrap().path()) {
         if !file.ends_with("VERSION") {
-            Storage::flip(&file, 30);
+            Storage::flip(&file, 25);
         }
     }
     storage.restart(NAMENODE);
