@@ -11,7 +11,7 @@ tusk_config::keys! {
     pub REPLACE_FAILED_DATANODE: bool = "dfs.client.block.write.replace-datanode-on-failure.enable", default "true";
     /// `NEVER`, `DEFAULT` (go on without one if there is none), or `ALWAYS` (fail the write then).
     pub REPLACEMENT_POLICY: String = "dfs.client.block.write.replace-datanode-on-failure.policy", default "DEFAULT";
-    /// Has `ALWAYS` go on too.
+    /// Whether a write goes on without a replacement even under the policy `ALWAYS`.
     pub REPLACEMENT_IS_OPTIONAL: bool = "dfs.client.block.write.replace-datanode-on-failure.best-effort", default "false";
     /// A write fails if a failure leaves its pipeline with fewer DataNodes.
     pub MIN_PIPELINE: usize = "dfs.client.block.write.replace-datanode-on-failure.min-replication", default "0";

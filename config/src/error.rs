@@ -15,6 +15,12 @@ pub enum ConfigError {
     NoValue(String),
     #[error("{0} is not set")]
     Missing(&'static str),
-    #[error("{key} is {value:?}{}: expected {expected}", file.as_ref().map(|file| format!(" in {}", file.display())).unwrap_or_default())]
+    #[error("{key} is {value:?}{}: expected {expected}", place(file))]
     Invalid { key: String, value: String, file: Option<PathBuf>, expected: String },
+    #[error("unknown key {key}{}\nhint: did you mean {nearest}?", place(file))]
+    Mistyped { key: String, file: Option<PathBuf>, nearest: &'static str },
+}
+
+fn place(file: &Option<PathBuf>) -> String {
+    file.as_ref().map(|file| format!(" in {}", file.display())).unwrap_or_default()
 }

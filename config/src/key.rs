@@ -27,7 +27,7 @@ impl<T> fmt::Display for Key<T> {
     }
 }
 
-/// Declares [`Key`]s.
+/// Declares [`Key`]s, and lists each as [`Declared`](crate::Declared), with its comment as its description.
 ///
 /// ```
 /// tusk_config::keys! {
@@ -39,9 +39,16 @@ impl<T> fmt::Display for Key<T> {
 /// ```
 #[macro_export]
 macro_rules! keys {
-    ($($(#[$doc:meta])* $vis:vis $key:ident: $type:ty = $name:literal $(, default $default:literal)?;)*) => {
-        $($(#[$doc])* $vis static $key: $crate::Key<$type> = $crate::Key::new($name, $crate::keys!(@default $($default)?));)*
-    };
+    ($($(#[doc = $doc:literal])* $vis:vis $key:ident: $type:ty = $name:literal $(, default $default:literal)?;)*) => {$(
+        $(#[doc = $doc])*
+        $vis static $key: $crate::Key<$type> = $crate::Key::new($name, $crate::keys!(@default $($default)?));
+        $crate::inventory::submit!($crate::Declared {
+            name: $name,
+            default: $crate::keys!(@default $($default)?),
+            description: concat!($($doc),*),
+            check: |config| config.get_opt(&$key).map(drop),
+        });
+    )*};
     (@default) => { None };
     (@default $default:literal) => { Some($default) };
 }

@@ -7,6 +7,8 @@ use crate::{ByteSize, HostPort, Seconds, TimeLimit, account_name, default_cluste
 crate::keys! {
     /// The filesystem of paths that name none.
     pub DEFAULT_FS: String = "fs.defaultFS", default "hdfs://localhost:8020";
+    /// What the default of `hadoop.tmp.dir` builds on. By default, `tusk` in the user's data folder.
+    HOME: PathBuf = "tusk.home";
     /// The folder that servers keep their data under. By default, `tusk/data` in the user's data folder.
     pub DATA_ROOT: PathBuf = "hadoop.tmp.dir", default "${tusk.home}/data";
     /// The permission bits that new files and folders do not get, in octal.
@@ -69,7 +71,7 @@ pub(crate) fn variable_default(name: &str) -> Option<String> {
         "user.home" => Some(std::env::home_dir()?.display().to_string()),
         "user.dir" => Some(std::env::current_dir().ok()?.display().to_string()),
         "java.io.tmpdir" => Some(std::env::temp_dir().display().to_string()),
-        "tusk.home" => Some(default_cluster_dir().display().to_string()),
+        _ if name == HOME.name => Some(default_cluster_dir().display().to_string()),
         "hadoop.tmp.dir" => DATA_ROOT.default.map(str::to_owned),
         "fs.defaultFS" => DEFAULT_FS.default.map(str::to_owned),
         "yarn.resourcemanager.hostname" | "yarn.nodemanager.hostname" => Some("localhost".to_owned()),

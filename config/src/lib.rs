@@ -11,6 +11,7 @@
 //! ```
 
 mod account;
+mod catalogue;
 mod error;
 mod key;
 pub mod keys;
@@ -27,7 +28,10 @@ use std::sync::Arc;
 use std::{env, io};
 
 pub use account::{account_name, default_cluster_dir, user_name};
+pub use catalogue::Declared;
 pub use error::ConfigError;
+#[doc(hidden)]
+pub use inventory;
 pub use key::Key;
 pub use nameservice::{Member, Nameservice};
 pub use options::GenericOptions;

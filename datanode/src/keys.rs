@@ -3,21 +3,21 @@
 use tusk_config::{ByteSize, HostPort, TimeLimit};
 
 tusk_config::keys! {
-    /// Where it listens for block data.
+    /// Where a DataNode listens for block data.
     pub ADDRESS: HostPort = "dfs.datanode.address", default "localhost:9866";
-    /// Where it listens for RPC.
+    /// Where a DataNode listens for RPC.
     pub IPC_ADDRESS: HostPort = "dfs.datanode.ipc.address", default "localhost:9867";
-    /// Where it listens for HTTP.
+    /// Where a DataNode listens for HTTP.
     pub HTTP_ADDRESS: HostPort = "dfs.datanode.http.address", default "localhost:9864";
-    /// The host that others are told to reach it at. By default, the one that it listens on.
+    /// The host that others are told to reach a DataNode at. By default, the one that it listens on.
     pub HOSTNAME: String = "dfs.datanode.hostname";
-    /// The data port that others are told, where a container or NAT maps it.
+    /// A DataNode's data port as others are told it, where a container or NAT maps it.
     pub ADVERTISED_PORT: u16 = "tusk.datanode.advertised.port";
-    /// The HTTP port that others are told, where a container or NAT maps it.
+    /// A DataNode's HTTP port as others are told it, where a container or NAT maps it.
     pub ADVERTISED_HTTP_PORT: u16 = "tusk.datanode.advertised.http.port";
-    /// The RPC port that others are told, where a container or NAT maps it.
+    /// A DataNode's RPC port as others are told it, where a container or NAT maps it.
     pub ADVERTISED_IPC_PORT: u16 = "tusk.datanode.advertised.ipc.port";
-    /// Its volumes: one folder on each disk.
+    /// A DataNode's volumes: one folder on each disk.
     pub DATA_DIRS: Vec<String> = "dfs.datanode.data.dir", default "${hadoop.tmp.dir}/dfs/data";
     /// The space on each volume that is left to other programs.
     pub RESERVED: ByteSize = "dfs.datanode.du.reserved", default "0";

@@ -25,8 +25,9 @@ pub use error::Error;
 use namenodes::NameNodes;
 use node::Node;
 use settings::Settings;
-use store::Store;
 #[doc(hidden)]
+pub use settings::data_dirs;
+use store::Store;
 pub use store::salvageable_len;
 
 /// How long a stop waits for transfers to notice it. Only a hung disk takes that long.

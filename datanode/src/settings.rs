@@ -31,11 +31,6 @@ impl Settings {
             "dfs.datanode.du.reserved.calculator",
             &["ReservedSpaceCalculator$ReservedSpaceCalculatorAbsolute"],
         )])?;
-        let data_dirs = config.get(&keys::DATA_DIRS)?.iter().map(|dir| data_dir(dir)).collect::<Result<Vec<_>, _>>();
-        let data_dirs = data_dirs.map_err(|expected| config.invalid(&keys::DATA_DIRS, expected))?;
-        if data_dirs.is_empty() {
-            return Err(config.invalid(&keys::DATA_DIRS, "at least one folder"));
-        }
         let heartbeat_interval = config.get(&common_keys::HEARTBEAT_INTERVAL)?.0;
         if heartbeat_interval.is_zero() {
             return Err(config.invalid(&common_keys::HEARTBEAT_INTERVAL, "a time above zero"));
@@ -44,7 +39,7 @@ impl Settings {
         let hours = Some(config.get(&keys::SCAN_PERIOD_HOURS)?).filter(|&hours| hours != 0.0).unwrap_or(504.0);
         let period = Duration::try_from_secs_f64(hours * 3600.0).ok().filter(|_| bytes_per_second > 0);
         Ok(Self {
-            data_dirs,
+            data_dirs: data_dirs(config)?,
             reserved_bytes: config.get(&keys::RESERVED)?.0,
             default_block_bytes: config.get(&common_keys::BLOCK_SIZE)?.0,
             sync_on_close: config.get(&keys::SYNC_ON_CLOSE)?,
@@ -55,6 +50,14 @@ impl Settings {
             disk_check_timeout: config.get(&keys::DISK_CHECK_TIMEOUT)?.0,
             scan: period.map(|period| Scan { bytes_per_second, period }),
         })
+    }
+}
+
+/// The folders of a DataNode's volumes.
+pub fn data_dirs(config: &Config) -> Result<Vec<PathBuf>, ConfigError> {
+    match config.get(&keys::DATA_DIRS)?.iter().map(|dir| data_dir(dir)).collect::<Result<Vec<_>, _>>() {
+        Ok(dirs) if dirs.is_empty() => Err(config.invalid(&keys::DATA_DIRS, "at least one folder")),
+        dirs => dirs.map_err(|expected| config.invalid(&keys::DATA_DIRS, expected)),
     }
 }
 

@@ -7,6 +7,7 @@ use std::num::NonZero;
 use tusk_mapred::{Config, Job, Lines, Result, Text, TextOutput, read, words};
 
 tusk_config::keys! {
+    /// The words in each run that the `ngrams` example counts.
     WORDS: usize = "tusk.examples.ngrams.words", default "3";
 }
 

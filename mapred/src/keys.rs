@@ -36,7 +36,7 @@ tusk_config::keys! {
     pub LINES_PER_MAP: u32 = "mapreduce.input.lineinputformat.linespermap", default "1";
     /// Whether the output is compressed.
     pub COMPRESS: bool = "mapreduce.output.fileoutputformat.compress", default "false";
-    /// What it is compressed with.
+    /// What the output is compressed with.
     pub CODEC: Codec = "mapreduce.output.fileoutputformat.compress.codec", default "deflate";
     /// What a SequenceFile compresses at a time: `RECORD`, `BLOCK` or `NONE`.
     pub COMPRESSION_TYPE: String = "mapreduce.output.fileoutputformat.compress.type", default "RECORD";
@@ -77,7 +77,7 @@ tusk_config::keys! {
     pub SPILL_SHARE: f64 = "mapreduce.map.sort.spill.percent", default "1";
     /// Whether what maps write to disk, and reducers fetch, is compressed.
     pub COMPRESS_MAP_OUTPUT: bool = "mapreduce.map.output.compress", default "false";
-    /// What it is compressed with.
+    /// What map output is compressed with.
     pub MAP_OUTPUT_CODEC: Codec = "mapreduce.map.output.compress.codec", default "deflate";
     /// The most sorted runs that are merged at once.
     pub SORT_FACTOR: u32 = "mapreduce.task.io.sort.factor", default "100";
@@ -85,7 +85,7 @@ tusk_config::keys! {
     pub PARALLEL_COPIES: u32 = "mapreduce.reduce.shuffle.parallelcopies", default "5";
     /// Whether a map that lags behind the others gets a twin on another node.
     pub SPECULATE_MAPS: bool = "mapreduce.map.speculative", default "true";
-    /// The same for a reduce.
+    /// Whether a reduce that lags behind the others gets a twin on another node.
     pub SPECULATE_REDUCES: bool = "mapreduce.reduce.speculative", default "true";
     /// Whether a task that outgrows its container's memory is stopped.
     pub CHECK_MEMORY: bool = "yarn.nodemanager.pmem-check-enabled", default "true";

@@ -30,7 +30,7 @@ tusk_config::keys! {
     pub GROUP_CACHE_TIME: Seconds = "hadoop.security.groups.cache.secs", default "300";
     /// Folders that cannot be deleted or renamed while they hold anything.
     pub PROTECTED_DIRECTORIES: Vec<String> = "fs.protected.directories";
-    /// Whether all folders below those are protected too.
+    /// Whether all folders below those of `fs.protected.directories` are protected too.
     pub PROTECT_SUBDIRECTORIES: bool = "dfs.protected.subdirectories.enable", default "false";
     /// Whether ACLs can be set and read.
     pub ACLS_ENABLED: bool = "dfs.namenode.acls.enabled", default "true";

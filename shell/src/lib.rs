@@ -7,6 +7,7 @@ mod cluster;
 mod demo;
 mod dfs;
 mod jobs;
+mod keys;
 mod links;
 mod options;
 mod text;
@@ -48,6 +49,12 @@ enum Command {
     /// Print an application's logs, while it runs or afterwards
     #[command(disable_help_flag = true)]
     Logs(Words),
+    /// Check the configuration, this machine and the cluster, and say what to do
+    #[cfg(target_os = "linux")]
+    #[command(disable_help_flag = true)]
+    Doctor(Words),
+    /// Print the reference of configuration keys
+    Keys,
     /// Check that files have their blocks, and show where those lie
     #[command(disable_help_flag = true)]
     Fsck(Words),
@@ -94,6 +101,9 @@ pub fn main() -> ExitCode {
         Command::Streaming(Words { words }) => tusk_jobs::streaming::main(words),
         Command::Job(Words { words }) => jobs::job(words),
         Command::Logs(Words { words }) => jobs::logs(words),
+        #[cfg(target_os = "linux")]
+        Command::Doctor(Words { words }) => admin::doctor(words),
+        Command::Keys => text::print_page(&keys::reference()),
         Command::Fsck(Words { words }) => admin::fsck(words),
         Command::Dfsadmin(Words { words }) => admin::dfsadmin(words),
         Command::Haadmin(Words { words }) => admin::haadmin(words),

@@ -39,7 +39,7 @@ pub fn take_config(words: &mut Vec<String>) -> Result<Config, ConfigError> {
             break;
         }
     }
-    options.apply(Config::from_env()?)
+    options.apply(Config::from_env()?)?.refuse_mistyped()
 }
 
 pub fn asks_for_help(words: &[String]) -> bool {

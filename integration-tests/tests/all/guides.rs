@@ -1,9 +1,10 @@
-//! The guides in `docs/`, followed as they are written.
+//! The README and the guides in `docs/`, followed as they are written.
 //!
 //! A block whose fence names a file is saved as that file, an `sh` block is run, and a `text` block is what the one
 //! before it must print.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
@@ -11,15 +12,20 @@ use crate::harness::{Outcome, Site, tusk_command};
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
-/// The guides' `tusk up` takes any ports. Their `cargo` builds no second set of dependencies, and fetches none.
+/// The guides' `tusk up` takes any ports. Their `cargo` builds no second set of dependencies, and fetches none. What
+/// `cargo install` would make is there already; `install/check` runs that for real.
 const PRELUDE: &str = r#"
 set -e -o pipefail
-tusk() { if [ "$1" = up ]; then "$TUSK" "$@" --free-ports; else "$TUSK" "$@"; fi; }
+tusk() { if [ "$1" = up ]; then command tusk "$@" --free-ports; else command tusk "$@"; fi; }
 cargo() {
+  [ "$1" != install ] || return 0
   [ ! -e Cargo.toml ] || [ -e Cargo.lock ] || cp "$TUSK_SOURCE/Cargo.lock" .
   command cargo --offline "${@/#--release/--quiet}"
 }
 "#;
+
+/// For pages that take a cluster for granted. It also stands in for the one that they copy from.
+const CLUSTER: &str = r#"tusk up --detach; echo "export OLD=$(tusk getconf -confKey fs.defaultFS)" > "$BASH_ENV""#;
 
 struct Reader(Site);
 
@@ -29,26 +35,28 @@ impl Drop for Reader {
     }
 }
 
-fn follow(guide: &str) {
-    let (Reader(site), text) = (&Reader(Site::new()), fs::read_to_string(format!("{SOURCE}/docs/{guide}")).unwrap());
-    let (mut folder, mut printed, mut checks) = (site.dir().to_owned(), String::new(), 0);
+/// `given` is a script that makes what the page assumes.
+fn follow(page: &str, given: &str) {
+    let (Reader(site), text) = (&Reader(Site::new()), fs::read_to_string(format!("{SOURCE}/{page}")).unwrap());
+    site.write_local("path/environment", "");
+    symlink(tusk_command(site.dir()).get_program(), site.dir().join("path/tusk")).unwrap();
+    Outcome::of(shell(site, site.dir()).arg(format!("{PRELUDE}{given}"))).ok();
+    let (mut folder, mut printed, mut scripts) = (site.dir().to_owned(), String::new(), 0);
     for (fence, body) in text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()) {
         match fence.split_once(' ').unwrap_or((fence, "")) {
             ("sh", "") => {
                 let output = Outcome::of(shell(site, &folder).arg(format!("{PRELUDE}{body}pwd"))).ok();
                 let (before, last_line) = output.split_at(output.trim_end().rfind('\n').map_or(0, |at| at + 1));
                 (printed, folder) = (before.to_owned(), last_line.trim_end().into());
+                scripts += 1;
             }
-            ("text", "") => {
-                assert!(printed.contains(body), "{guide} promises\n{body}but got\n{printed}");
-                checks += 1;
-            }
+            ("text", "") => assert!(printed.contains(body), "{page} promises\n{body}but got\n{printed}"),
             // A session with a debugger.
             ("console", "") => {}
             (_, file) => fs::write(folder.join(file), body).unwrap(),
         }
     }
-    assert!(checks > 0);
+    assert!(scripts > 0);
 }
 
 fn shell(site: &Site, folder: &Path) -> Command {
@@ -59,7 +67,8 @@ fn shell(site: &Site, folder: &Path) -> Command {
             None => bash.env_remove(name),
         };
     }
-    bash.env("TUSK", tusk.get_program()).env("TUSK_SOURCE", fs::canonicalize(SOURCE).unwrap());
+    bash.env("PATH", format!("{}/path:{}", site.dir().display(), std::env::var("PATH").unwrap()));
+    bash.env("BASH_ENV", site.dir().join("path/environment")).env("TUSK_SOURCE", fs::canonicalize(SOURCE).unwrap());
     bash.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
     bash.env("CARGO_PROFILE_DEV_DEBUG", "false").current_dir(folder).arg("-c");
     bash
@@ -68,11 +77,34 @@ fn shell(site: &Site, folder: &Path) -> Command {
 #[test]
 #[ignore = "builds a crate"]
 fn a_newcomer_writes_tests_and_runs_a_job() {
-    follow("writing-jobs.md");
+    follow("docs/writing-jobs.md", "");
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn the_streaming_guide_gives_what_it_shows() {
-    follow("streaming.md");
+    follow("docs/streaming.md", "");
+}
+
+#[test]
+fn the_readme_gets_a_user_running() {
+    follow("README.md", r#"cp "$TUSK_SOURCE/README.md" ."#);
+}
+
+#[test]
+fn a_newcomer_gets_started() {
+    follow("docs/getting-started.md", "");
+}
+
+#[test]
+fn a_team_moves_from_hadoop() {
+    follow("docs/moving.md", CLUSTER);
+}
+
+#[test]
+fn the_commands_of_the_reference_pages_run() {
+    let files = "mkdir logs books; echo a | gzip > logs/a.gz; echo b > books/b.txt; tusk dfs -put books /books";
+    for page in ["docs/shell.md", "docs/jobs.md"] {
+        follow(page, &format!("{CLUSTER}; {files}; tusk dfs -put books /data"));
+    }
 }

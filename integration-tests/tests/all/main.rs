@@ -7,6 +7,7 @@ mod clients;
 mod contract;
 mod dfs;
 mod differential;
+mod doctor;
 mod failover;
 mod guides;
 mod harness;

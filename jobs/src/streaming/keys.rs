@@ -12,18 +12,26 @@ tusk_config::keys! {
     pub INPUT_FORMAT: String = "tusk.streaming.inputformat", default "TextInputFormat";
     pub OUTPUT_FORMAT: String = "tusk.streaming.outputformat", default "TextOutputFormat";
     pub LAZY_OUTPUT: bool = "tusk.streaming.lazyOutput", default "false";
-    /// The key fields to sort by, if not by all bytes.
+    // The key fields to sort by, if not by all bytes.
     pub SORT_FIELDS: String = "tusk.streaming.sort.fields";
-    /// The key fields to partition by, if not by all bytes.
+    // The key fields to partition by, if not by all bytes.
     pub PARTITION_FIELDS: String = "tusk.streaming.partition.fields";
     pub REDUCES: u32 = "mapreduce.job.reduces", default "1";
+    /// How many fields of a Streaming mapper's line are its key.
     pub MAP_KEY_FIELDS: usize = "stream.num.map.output.key.fields", default "1";
+    /// How many fields of a Streaming reducer's line are its key.
     pub REDUCE_KEY_FIELDS: usize = "stream.num.reduce.output.key.fields", default "1";
+    /// For Streaming: `HashPartitioner` or `KeyFieldBasedPartitioner`.
     pub PARTITIONER: String = "mapreduce.job.partitioner.class";
+    /// Whether a Streaming command that exits with an error fails its task.
     pub EXIT_CODE_MATTERS: bool = "stream.non.zero.exit.is.failure", default "true";
+    /// For Streaming: `KeyFieldBasedComparator`.
     COMPARATOR: String = "mapreduce.job.output.key.comparator.class";
+    /// The fields that `KeyFieldBasedComparator` sorts by, such as `-k2,2nr`.
     COMPARATOR_OPTIONS: String = "mapreduce.partition.keycomparator.options";
+    /// The fields that `KeyFieldBasedPartitioner` goes by, such as `-k1,1`.
     PARTITIONER_OPTIONS: String = "mapreduce.partition.keypartitioner.options";
+    /// Has `KeyFieldBasedPartitioner` go by this many leading fields.
     LEADING_FIELDS: u32 = "num.key.fields.for.partition", default "0";
 }
 

@@ -151,7 +151,9 @@ impl Program {
                 let driver = self.drivers.iter().find(|driver| driver.name == job).ok_or_else(|| no_job(&job))?;
                 options.check(driver.operands)?;
                 let operands: Vec<_> = operands.iter().map(String::as_str).collect();
-                (driver.drive)(self, arguments::configure(&options)?, &operands)
+                let config = arguments::configure(&options)?;
+                let config = if self.built_in.is_some() { config.refuse_mistyped()? } else { config };
+                (driver.drive)(self, config, &operands)
             }
         }
     }

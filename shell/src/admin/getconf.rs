@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use tusk_config::{Config, HostPort, Key, keys};
+use tusk_config::{Config, Declared, HostPort, keys};
 
 use super::Admin;
 use crate::options::{UsageError, takes};
@@ -45,30 +45,11 @@ fn setting(config: &Config, name: &str) -> Result<String> {
     Ok(config.lookup(name)?.with_context(|| format!("Configuration {name} is missing."))?.trim().into())
 }
 
-/// Of the keys that scripts ask for.
 fn default(name: &str) -> Option<String> {
-    fn of<T>(key: &Key<T>) -> (&'static str, Option<&'static str>) {
-        (key.name, key.default)
-    }
     if name == keys::BLOCK_SIZE.name {
         // Scripts do sums with it.
         return Some(Config::new().get(&keys::BLOCK_SIZE).ok()?.0.to_string());
     }
-    let known = [
-        of(&keys::DEFAULT_FS),
-        of(&keys::DATA_ROOT),
-        of(&keys::UMASK),
-        of(&keys::REPLICATION),
-        of(&keys::CHECKSUM_TYPE),
-        of(&keys::BYTES_PER_CHECKSUM),
-        of(&keys::HOME_PREFIX),
-        of(&keys::NAMENODE_HTTP_ADDRESS),
-        of(&keys::HEARTBEAT_INTERVAL),
-        ("hadoop.security.authentication", Some("simple")),
-        #[cfg(target_os = "linux")]
-        of(&tusk_namenode::keys::NAME_DIRS),
-        #[cfg(target_os = "linux")]
-        of(&tusk_datanode::keys::DATA_DIRS),
-    ];
-    known.into_iter().find(|(known, _)| *known == name)?.1.map(String::from)
+    let default = Declared::find(name).and_then(|key| key.default);
+    default.or((name == "hadoop.security.authentication").then_some("simple")).map(String::from)
 }

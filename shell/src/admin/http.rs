@@ -51,7 +51,7 @@ impl Admin {
         })
     }
 
-    fn http_address(&self) -> Result<HostPort> {
+    pub(super) fn http_address(&self) -> Result<HostPort> {
         let config = self.fs.as_async().config();
         let Some(service) = config.own_nameservice()? else { return http_address(config) };
         let active = self.active_namenode()?;

@@ -1,6 +1,8 @@
 //! The operator's commands that talk to a running NameNode.
 
 mod dfsadmin;
+#[cfg(target_os = "linux")]
+mod doctor;
 mod fsck;
 mod getconf;
 mod haadmin;
@@ -22,6 +24,11 @@ use crate::text::print_page;
 
 pub fn dfsadmin(words: Vec<String>) -> ExitCode {
     run("dfsadmin", dfsadmin::USAGE, words, dfsadmin::run)
+}
+
+#[cfg(target_os = "linux")]
+pub fn doctor(words: Vec<String>) -> ExitCode {
+    run("doctor", doctor::USAGE, words, doctor::run)
 }
 
 pub fn fsck(words: Vec<String>) -> ExitCode {

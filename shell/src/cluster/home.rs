@@ -18,11 +18,11 @@ use tusk_datanode::keys as datanode_keys;
 use tusk_yarn::keys as yarn_keys;
 
 tusk_config::keys! {
-    /// The cluster's folder. The other paths are given relative to it, so that it can be moved.
+    /// The folder of a cluster of `tusk up`. The other paths are given relative to it, so that it can be moved.
     DIR: PathBuf = "tusk.up.dir";
     /// How many workers `tusk up` runs.
     WORKERS: u16 = "tusk.up.workers", default "1";
-    /// How many racks they are dealt into.
+    /// How many racks `tusk up` deals its workers into.
     RACKS: u16 = "tusk.up.racks", default "1";
     /// Whether the workers after the first take any free ports, not the first one's.
     FREE_PORTS: bool = "tusk.up.free-ports", default "false";

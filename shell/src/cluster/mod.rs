@@ -3,6 +3,7 @@
 mod balancer;
 mod detach;
 mod group;
+mod heap;
 mod home;
 mod running;
 mod serve;
@@ -56,12 +57,13 @@ pub struct Definitions {
 impl Definitions {
     fn apply(&self, mut config: Config) -> Result<Config, ConfigError> {
         self.definitions.iter().try_for_each(|definition| config.define(definition))?;
-        Ok(config)
+        config.refuse_mistyped()
     }
 }
 
 impl Command {
     pub fn run(self) -> ExitCode {
+        heap::start_with_small_pages();
         match self {
             Self::Up(up) => report("up", up.run()),
             Self::Down(location) => report("down", detach::stop(&location)),
