@@ -76,7 +76,7 @@ impl Error {
         Self::Unsupported(format!("{path} is in an encryption zone, which tusk's client does not support"))
     }
 
-    pub(crate) fn not_found(path: &FsPath) -> Self {
+    pub fn not_found(path: &FsPath) -> Self {
         Self::at(path)(io::Error::new(ErrorKind::NotFound, "No such file or directory"))
     }
 }

@@ -50,6 +50,7 @@ mod error;
 mod filesystem;
 mod glob;
 pub mod hdfs;
+pub mod http;
 pub mod jobs;
 pub mod keys;
 mod local;

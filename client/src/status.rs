@@ -28,7 +28,7 @@ pub struct FileStatus {
 }
 
 impl FileStatus {
-    pub(crate) fn from_proto(path: FsPath, status: HdfsFileStatusProto) -> Self {
+    pub fn from_proto(path: FsPath, status: HdfsFileStatusProto) -> Self {
         // Servers older than the flags set this bit of the permission.
         const ACL_BIT: u32 = 1 << 12;
         Self {

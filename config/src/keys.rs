@@ -31,6 +31,10 @@ crate::keys! {
     pub NAMENODE_RPC_ADDRESS: HostPort = "dfs.namenode.rpc-address";
     /// The NameNode's HTTP address.
     pub NAMENODE_HTTP_ADDRESS: HostPort = "dfs.namenode.http-address", default "localhost:9870";
+    /// Where the ResourceManager serves its pages and its REST API.
+    pub RESOURCE_MANAGER_WEB_ADDRESS: HostPort = "yarn.resourcemanager.webapp.address", default "${yarn.resourcemanager.hostname}:8088";
+    /// Where the history server serves its pages and its REST API.
+    pub HISTORY_ADDRESS: HostPort = "mapreduce.jobhistory.webapp.address", default "localhost:19888";
     /// The nameservice that servers belong to. By default, that of `fs.defaultFS`.
     pub NAMESERVICE_ID: String = "dfs.nameservice.id";
     /// Which of its NameNodes this is. By default, the one whose address is this machine's.

@@ -57,6 +57,17 @@ impl Config {
         }
     }
 
+    /// The web port of the NameNode at `rpc_address`. Where the settings give no host, it is that address's.
+    pub fn namenode_http_address(&self, rpc_address: &HostPort) -> Result<HostPort, ConfigError> {
+        let mut members = self.own_nameservice()?.into_iter().flat_map(|service| service.members);
+        let address = match members.find(|member| member.rpc_address == *rpc_address) {
+            Some(member) => member.http_address,
+            None if self.is_set(&NAMENODE_HTTP_ADDRESS) => self.get(&NAMENODE_HTTP_ADDRESS)?,
+            None => HostPort::new(&rpc_address.host, HTTP_PORT),
+        };
+        Ok(if address.host == "0.0.0.0" { HostPort::new(&rpc_address.host, address.port) } else { address })
+    }
+
     /// What stands in `hdfs://AUTHORITY/` for this cluster.
     pub fn own_authority(&self) -> Result<String, ConfigError> {
         self.own_nameservice()?.map_or_else(|| Ok(self.namenode_address()?.to_string()), |service| Ok(service.name))

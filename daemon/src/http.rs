@@ -49,6 +49,12 @@ pub fn is_from_browser(headers: &HeaderMap) -> bool {
         || ["sec-fetch-mode", "origin", "referer"].iter().any(|name| headers.contains_key(*name))
 }
 
+/// The name or address by which the client reached this machine.
+pub fn used_host(headers: &HeaderMap) -> Option<String> {
+    let authority: Authority = headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
+    Some(authority.host().trim_matches(['[', ']']).into())
+}
+
 fn refusal(reason: &str) -> Vec<u8> {
     format!("HTTP/1.1 403 Forbidden\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n{reason}\n").into_bytes()
 }
@@ -76,11 +82,8 @@ async fn guard(State(names): State<Arc<HashSet<String>>>, request: Request, next
 fn check(names: &HashSet<String>, headers: &HeaderMap) -> Result<(), String> {
     let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     // Another site can point a name of its own at this address; it cannot make a browser send an address or our name.
-    let is_ours = |authority: Authority| {
-        let host = authority.host().trim_matches(['[', ']']).to_ascii_lowercase();
-        host.parse::<IpAddr>().is_ok() || names.contains(&host)
-    };
-    if text("host").is_some_and(|host| !host.parse().is_ok_and(is_ours)) {
+    let is_ours = |host: String| host.parse::<IpAddr>().is_ok() || names.contains(&host.to_ascii_lowercase());
+    if text("host").is_some() && !used_host(headers).is_some_and(is_ours) {
         return Err(format!("This server does not know itself by that host name. Add it to {}.\n", keys::HTTP_HOSTS));
     }
     let is_other_origin = text("origin").is_some_and(|origin| origin.strip_prefix("http://") != text("host"));

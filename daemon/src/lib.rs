@@ -6,6 +6,7 @@ mod error;
 mod http;
 pub mod keys;
 mod listener;
+pub mod pages;
 mod secret;
 mod server;
 mod storage_dir;
@@ -14,7 +15,7 @@ pub mod webhdfs;
 
 pub use disk::{Disk, DiskFile};
 pub use error::Error;
-pub use http::{Peer, is_from_browser, serve_http};
+pub use http::{Peer, is_from_browser, serve_http, used_host};
 pub use listener::{Listener, serve_rpc};
 pub use secret::Secret;
 pub use server::{Context, Ready, Server};

@@ -14,6 +14,9 @@ use serde_json::{Value, json};
 use tusk_protocol::{DfsPath, RemoteError, class};
 
 pub const PREFIX: &str = "/webhdfs/v1";
+/// The parameter that names the caller, and who that is without it.
+pub const USER: &str = "user.name";
+pub const ANONYMOUS: &str = "dr.who";
 
 pub type Result<T> = std::result::Result<T, RemoteError>;
 
@@ -78,7 +81,7 @@ impl Call {
     }
 
     pub fn user(&self) -> &str {
-        self.text("user.name").unwrap_or("dr.who")
+        self.text(USER).unwrap_or(ANONYMOUS)
     }
 
     pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {

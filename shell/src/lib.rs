@@ -3,6 +3,7 @@
 mod admin;
 #[cfg(target_os = "linux")]
 mod cluster;
+mod completions;
 #[cfg(target_os = "linux")]
 mod demo;
 mod dfs;
@@ -73,6 +74,8 @@ enum Command {
     /// List, show and set storage policies
     #[command(disable_help_flag = true)]
     Storagepolicies(Words),
+    /// Print the script that completes tusk's commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Print the release of Hadoop that tusk works like, and its own
     Version,
 }
@@ -110,6 +113,7 @@ pub fn main() -> ExitCode {
         Command::Distcp(Words { words }) => dfs::distcp(words),
         Command::Getconf(Words { words }) => admin::getconf(words),
         Command::Storagepolicies(Words { words }) => admin::storage_policies(words),
+        Command::Completions { shell } => completions::print(shell),
         Command::Version => text::print_page(links::VERSION),
     }
 }

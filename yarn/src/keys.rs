@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 pub use tusk_client::yarn::keys::{RESOURCE_MANAGER_ADDRESS, SCHEDULER_ADDRESS};
+pub use tusk_config::keys::HISTORY_ADDRESS;
 use tusk_config::{HostPort, Millis, Seconds};
 
 tusk_config::keys! {
@@ -71,9 +72,7 @@ tusk_config::keys! {
     /// `NAME=VALUE` pairs that every container gets. `yarn.nodemanager.admin-env.NAME` sets one whose value has commas.
     pub ADMIN_VARIABLES: Vec<String> = "yarn.nodemanager.admin-env";
 
-    /// Where the history server serves HTTP.
-    pub HISTORY_ADDRESS: HostPort = "mapreduce.jobhistory.webapp.address", default "localhost:19888";
-    /// The interface that it listens on, if not that of its address.
+    /// The interface that the history server listens on, if not that of its address.
     pub HISTORY_BIND_HOST: String = "mapreduce.jobhistory.bind-host";
     /// How often it moves new records into the done folder when nobody asks for them.
     pub HISTORY_MOVE_INTERVAL: Millis = "mapreduce.jobhistory.move.interval-ms", default "3m";

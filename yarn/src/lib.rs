@@ -6,6 +6,7 @@ mod folder;
 mod history;
 pub mod keys;
 mod nodemanager;
+mod pages;
 mod resourcemanager;
 mod scheduler;
 mod tokens;

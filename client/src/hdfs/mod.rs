@@ -3,6 +3,7 @@
 mod acl;
 mod checksum;
 mod datanode;
+pub mod group;
 mod lease;
 mod local_replica;
 mod namenode;

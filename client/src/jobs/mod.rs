@@ -22,7 +22,7 @@ use crate::{FileSystem, FsPath, yarn};
 
 /// Not `MAPREDUCE`, or Apache's `mapred job` would make calls that our master does not serve.
 pub const APPLICATION_TYPE: &str = "TUSK";
-const JAVAS_APPLICATION_TYPE: &str = "MAPREDUCE";
+pub const JAVAS_APPLICATION_TYPE: &str = "MAPREDUCE";
 
 /// A master writes its record once it has told everyone of the job's end, and is given this long for it.
 const RECORDING_TIME: Duration = Duration::from_secs(5);

@@ -7,6 +7,7 @@
 //! The file is a TFile. After three entries about the application, each has a container's id as its key. Its value is
 //! each log's name, length in decimal, and bytes. Text has a two-byte length before it.
 
+mod node;
 mod tfile;
 
 use std::fs::File;
@@ -16,6 +17,7 @@ use std::path::PathBuf;
 use tusk_protocol::net::malformed;
 use tusk_protocol::yarn::{ApplicationId, NodeId};
 
+pub use self::node::{NODE_PATH, download};
 use crate::binary::read_array;
 pub use crate::shared_folder::{PARTIAL_SUFFIX, Upload, make_shared};
 use crate::{FileSystem, FsPath, Result, shared_folder};
@@ -26,9 +28,6 @@ tusk_config::keys! {
     /// Part of the name of each user's folder in it.
     pub DIR_SUFFIX: String = "yarn.nodemanager.remote-app-log-dir-suffix", default "logs";
 }
-
-/// Where a NodeManager serves the logs that it still has of `APPLICATION`, in the same format. It is tusk's own.
-pub const NODE_PATH: &str = "/logs";
 
 const FORMAT_VERSION: u32 = 1;
 const CONTAINER_PREFIX: &str = "container_";

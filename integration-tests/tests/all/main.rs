@@ -14,6 +14,7 @@ mod harness;
 mod jobs;
 mod jobs_like_apaches;
 mod life_cycle;
+mod pages;
 mod running_jobs;
 mod schema;
 mod shell;

@@ -27,7 +27,7 @@ use std::time::{Duration, Instant};
 pub use census::Census;
 pub use commands::Commands;
 use foldhash::HashMap;
-pub use nodes::{Contact, Duty, Node, NodeId, Nodes, Session, Usage};
+pub use nodes::{Contact, Duty, Liveness, Node, NodeId, Nodes, Session, Usage};
 pub use placement::{Site, Wish};
 pub use replicas::{Replica, ReplicaState};
 pub use reports::{Confirmation, Report};

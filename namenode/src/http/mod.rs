@@ -4,6 +4,7 @@ mod fsck;
 mod fsck_file;
 mod fsck_summary;
 mod image;
+mod pages;
 mod webhdfs;
 
 use std::sync::Arc;
@@ -25,7 +26,8 @@ pub fn routes(core: Arc<Core>, service: Service) -> Router {
         .route("/fsck", get(fsck::fsck))
         .route("/imagetransfer", get(image::download))
         .route_layer(middleware::from_fn_with_state(core.clone(), if_active))
-        .with_state(core)
+        .with_state(core.clone())
+        .merge(pages::routes(core))
         .merge(webhdfs)
 }
 

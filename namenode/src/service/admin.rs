@@ -60,7 +60,11 @@ async fn get_block_group_stats(
 }
 
 async fn get_fs_stats(core: Arc<Core>, _: Caller, _: GetFsStatusRequestProto) -> Reply<GetFsStatsResponseProto> {
-    let blocks = block_stats(&core);
+    Ok(fs_stats(&core))
+}
+
+pub fn fs_stats(core: &Core) -> GetFsStatsResponseProto {
+    let blocks = block_stats(core);
     let mut stats = GetFsStatsResponseProto {
         under_replicated: blocks.low_redundancy,
         corrupt_blocks: blocks.corrupt_blocks,
@@ -75,7 +79,7 @@ async fn get_fs_stats(core: Arc<Core>, _: Caller, _: GetFsStatusRequestProto) ->
         stats.used += node.usage.used_bytes;
         stats.remaining += node.usage.remaining_bytes;
     }
-    Ok(stats)
+    stats
 }
 
 async fn get_datanode_report(

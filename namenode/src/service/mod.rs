@@ -26,6 +26,7 @@ use tusk_daemon::Secret;
 use tusk_protocol::rpc::{Auth, Caller, Router};
 use tusk_protocol::{RemoteError, protocols};
 
+pub use self::admin::fs_stats;
 pub use self::core::{Core, Parts};
 pub use self::from_proto::path;
 pub use self::missing::missing_blocks;

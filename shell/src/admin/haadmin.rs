@@ -2,15 +2,12 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use futures_util::future::join_all;
-use tusk_config::{Config, ConfigError, HostPort};
-use tusk_protocol::net::within;
+use tusk_client::hdfs::group::{Member, leader, survey};
 use tusk_protocol::proto::tusk::*;
 use tusk_protocol::protocols;
-use tusk_protocol::rpc::{Call, Client, Identity};
+use tusk_protocol::rpc::Call;
 
 use super::Admin;
 use crate::options::{UsageError, takes};
@@ -22,16 +19,6 @@ Usage: tusk haadmin [generic options] [<command>]
   -remove <name>             take a NameNode that has stopped out of the group
   -getServiceState <name>    print active or standby
   -getAllServiceState        print that for each";
-
-const STATUS_PATIENCE: Duration = Duration::from_secs(2);
-const DIGEST_PATIENCE: Duration = Duration::from_secs(120);
-
-/// A NameNode, and what it says of itself.
-pub struct Member {
-    pub name: String,
-    pub address: HostPort,
-    pub status: io::Result<GroupStatus>,
-}
 
 pub fn run(admin: &Admin, words: Vec<String>) -> Result<ExitCode> {
     let mut words = words.into_iter();
@@ -79,54 +66,20 @@ pub fn run(admin: &Admin, words: Vec<String>) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Asks the NameNodes of the settings, then any others that those tell of.
-pub async fn survey(config: &Config, user: &str, with_digest: bool) -> Result<Vec<Member>, ConfigError> {
-    let ask = async |(name, address): (String, HostPort)| {
-        let client = Client::new(address.clone(), protocols::GROUP, Identity::User(user.into()));
-        let call = async |with_digest| client.call(&GroupStatusRequest { with_digest }).await.map_err(io::Error::other);
-        let mut status = within(STATUS_PATIENCE, call(false)).await;
-        if with_digest && status.is_ok() {
-            status = within(DIGEST_PATIENCE, call(true)).await;
-        }
-        let name = status.as_ref().ok().filter(|_| name.is_empty()).map_or(name, |status| status.name.clone());
-        Member { name, address, status }
-    };
-    let configured = match config.own_nameservice()? {
-        Some(service) => service.members.into_iter().map(|member| (member.name, member.rpc_address)).collect(),
-        None => vec![(String::new(), config.namenode_address()?)],
-    };
-    let mut members = join_all(configured.into_iter().map(ask)).await;
-    let newest = members.iter().flat_map(|member| &member.status).max_by_key(|status| status.applied_index);
-    let others = newest.into_iter().flat_map(|status| &status.members).filter_map(|other| {
-        let is_new = members.iter().all(|member| member.name != other.name);
-        Some((other.name.clone(), other.address.parse().ok().filter(|_| is_new)?))
-    });
-    let others = join_all(others.map(ask)).await;
-    members.extend(others);
-    Ok(members)
-}
-
-fn leader(members: &[Member]) -> Option<&GroupStatus> {
-    members.iter().flat_map(|member| &member.status).find(|status| status.is_active)
-}
-
 fn hadoop_state(status: &GroupStatus) -> &'static str {
     if status.is_active { "active" } else { "standby" }
 }
 
 fn table(members: &[Member]) -> String {
-    let newest = members.iter().flat_map(|member| &member.status).map(|status| status.applied_index).max();
     let mut rows = vec![["NAME", "ADDRESS", "STATE", "TERM", "APPLIED", "LAG", "DATANODES", ""].map(String::from)];
-    for Member { name, address, status } in members {
+    for member @ Member { name, address, status } in members {
         let mut row: [String; 8] = Default::default();
         (row[0], row[1]) = (if name.is_empty() { "-" } else { name }.into(), address.to_string());
+        row[2] = member.state(members).into();
         match status {
-            Err(error) => (row[2], row[7]) = ("down".into(), error.to_string()),
+            Err(error) => row[7] = error.to_string(),
             Ok(status) => {
-                let is_stranger = leader(members).is_some_and(|leader| leader.group_id != status.group_id);
-                let state = if status.votes { hadoop_state(status) } else { "joining" };
-                row[2] = if is_stranger { "stranger" } else { state }.into();
-                let lag = newest.unwrap_or(0) - status.applied_index;
+                let lag = member.lag(members).unwrap_or(0);
                 let numbers = [status.term, status.applied_index, lag, status.live_datanodes.into()];
                 row[3..7].clone_from_slice(&numbers.map(|number| number.to_string()));
                 let digest = status.digest.map(|digest| format!("digest {digest:08x}"));

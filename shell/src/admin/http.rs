@@ -1,26 +1,14 @@
-//! Requests to the servers' HTTP ports.
+//! Requests to the NameNode's web port.
 
-use std::io;
-
-use anyhow::{Context, Result, anyhow, bail};
-use http_body_util::{BodyExt, Empty};
-use hyper::body::{Bytes, Incoming};
-use hyper::{HeaderMap, Request, Response, header};
-use hyper_util::rt::TokioIo;
+use anyhow::{Result, anyhow, bail};
+use http_body_util::BodyExt;
+use hyper::HeaderMap;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use tusk_client::http::get;
+use tusk_config::HostPort;
 use tusk_config::keys::NAMENODE_HTTP_ADDRESS;
-use tusk_config::{Config, HostPort};
-use tusk_protocol::net;
 
 use super::Admin;
-
-pub async fn get(address: &HostPort, uri: &str) -> io::Result<Response<Incoming>> {
-    let request = Request::get(uri).header(header::HOST, address.to_string()).body(Empty::<Bytes>::new());
-    let stream = TokioIo::new(net::connect(address, None).await?);
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.map_err(io::Error::other)?;
-    tokio::spawn(connection);
-    sender.send_request(request.map_err(io::Error::other)?).await.map_err(io::Error::other)
-}
 
 impl Admin {
     /// Hands the body of `GET path?query` to `sink` as it arrives, and returns the headers.
@@ -52,20 +40,6 @@ impl Admin {
     }
 
     pub(super) fn http_address(&self) -> Result<HostPort> {
-        let config = self.fs.as_async().config();
-        let Some(service) = config.own_nameservice()? else { return http_address(config) };
-        let active = self.active_namenode()?;
-        let member = service.members.into_iter().find(|member| member.rpc_address == active);
-        let address = member.context("the active NameNode is not in this nameservice")?.http_address;
-        Ok(if address.host == "0.0.0.0" { HostPort::new(active.host, address.port) } else { address })
+        Ok(self.fs.as_async().config().namenode_http_address(&self.active_namenode()?)?)
     }
-}
-
-/// A server's configuration may give only the port, and leave the host to be that of the RPC address.
-fn http_address(config: &Config) -> Result<HostPort> {
-    let address = config.get(&NAMENODE_HTTP_ADDRESS)?;
-    if config.is_set(&NAMENODE_HTTP_ADDRESS) && address.host != "0.0.0.0" {
-        return Ok(address);
-    }
-    Ok(HostPort::new(config.namenode_address()?.host, address.port))
 }

@@ -12,13 +12,10 @@ mod storage_policies;
 
 use std::process::ExitCode;
 
-pub use http::get as http_get;
 use tusk_client::blocking::FileSystem;
 use tusk_config::HostPort;
 use tusk_protocol::rpc::{Call, Client, Identity};
 
-#[cfg(target_os = "linux")]
-pub use self::haadmin::survey as survey_group;
 use crate::options::{GENERIC_USAGE, USAGE_EXIT, UsageError, asks_for_help, take_config};
 use crate::text::print_page;
 

@@ -9,6 +9,7 @@ use rustix::process::{Pid, Signal, kill_process, set_parent_process_death_signal
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 use tokio::time::sleep;
+use tusk_client::hdfs::group::survey;
 use tusk_config::keys::{DEFAULT_FS, NAMENODE_HTTP_ADDRESS, NAMENODE_ID, NAMENODE_RPC_ADDRESS};
 use tusk_config::{Config, HostPort, Nameservice, account_name};
 use tusk_daemon::{CancellationToken, Ready};
@@ -16,7 +17,6 @@ use tusk_namenode::keys::NAME_DIRS;
 
 use super::home::Home;
 use super::running::{Rank, Running};
-use crate::admin::survey_group;
 
 const SERVICE: &str = "tusk";
 pub const MAX_NAMENODES: u16 = 9;
@@ -106,7 +106,7 @@ pub async fn start(running: &mut Running, home: &Home, config: &Config, service:
     running.all_ready().await?;
     let settled = async {
         loop {
-            let members = survey_group(config, &account_name(), false).await?;
+            let members = survey(config, &account_name(), false).await?;
             let statuses = Vec::from_iter(members.iter().flat_map(|member| &member.status).filter(|it| it.votes));
             if statuses.len() >= service.members.len() && statuses.iter().any(|status| status.is_active) {
                 return Ok(());

@@ -16,12 +16,12 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
+use tusk_client::hdfs::group::survey;
 use tusk_config::{Config, ConfigError, account_name};
 use tusk_daemon::Disk;
 use tusk_daemon::disk::Watcher;
 use tusk_protocol::rpc::RpcError;
 
-use crate::admin::survey_group;
 use crate::report;
 
 #[derive(Subcommand)]
@@ -95,7 +95,7 @@ fn format(backup: Option<PathBuf>, settings: &Definitions) -> Result<ExitCode> {
 /// A member opens its ports only once it has a filesystem, so any answer shows that it does.
 fn refuse_to_split_group(config: &Config) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    for member in runtime.block_on(survey_group(config, &account_name(), false))? {
+    for member in runtime.block_on(survey(config, &account_name(), false))? {
         let failure = member.status.as_ref().err();
         if failure
             .is_none_or(|error| matches!(error.get_ref().and_then(|it| it.downcast_ref()), Some(RpcError::Remote(_))))

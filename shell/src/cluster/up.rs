@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use tusk_client::FileSystem;
 use tusk_config::{Config, account_name, user_name};
+use tusk_daemon::pages::Owner;
 use tusk_datanode::DataNode;
 use tusk_protocol::proto::hdfs::{SafeModeActionProto, SetSafeModeRequestProto};
 
@@ -101,6 +102,7 @@ impl Up {
             "tusk is up at hdfs://{namenode}, with {group}{workers} in {racks}. Its data is in {}.",
             home.dir.display()
         );
+        eprintln!("Look at it on http://{}", Owner::NameNode.addresses(config)?[0]);
         if self.detach {
             let dir = self.location.dir.as_ref().map(|_| format!(" --dir {}", shell_word(&home.dir.to_string_lossy())));
             eprintln!("Stop it with `tusk down{}`.", dir.unwrap_or_default());

@@ -11,7 +11,7 @@ pub struct Command {
     pub run: fn(&Shell, Words) -> Result,
 }
 
-static COMMANDS: &[Command] = &[
+pub static COMMANDS: &[Command] = &[
     reshape::APPEND,
     display::CAT,
     inspect::CHECKSUM,

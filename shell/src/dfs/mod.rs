@@ -24,6 +24,7 @@ mod xattr;
 
 use std::process::ExitCode;
 
+pub use commands::COMMANDS;
 use commands::{Command, overview};
 use failure::{Failure, Problem, Result};
 use item::{Entry, Item};

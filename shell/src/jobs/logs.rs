@@ -5,17 +5,14 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Seek, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use futures_util::{StreamExt, stream};
-use http_body_util::BodyExt;
-use hyper::StatusCode;
 use tusk_client::jobs::Jobs;
 use tusk_client::logs::{self, Layout, Log};
-use tusk_protocol::net::within;
 use tusk_protocol::yarn::{ApplicationId, ContainerId, NodeReport};
 
 use super::parse_id;
-use crate::admin::{Admin, http_get};
+use crate::admin::Admin;
 use crate::options::{UsageError, takes};
 
 pub const USAGE: &str = "\
@@ -27,7 +24,6 @@ Usage: tusk logs [generic options] -applicationId <id> [options]
   -appOwner <user>      whose it is, if the ResourceManager has forgotten and it is not yours";
 
 const NODES_AT_ONCE: usize = 32;
-const NODE_PATIENCE: std::time::Duration = std::time::Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Selection {
@@ -88,29 +84,13 @@ pub fn print(admin: &Admin, jobs: &Jobs, application: ApplicationId, owner: &str
 }
 
 /// What each node has, by the name that its file gets once it is gathered.
-async fn ask_nodes(jobs: &Jobs, application: ApplicationId) -> BTreeMap<String, Result<Option<File>>> {
-    let ask = async |node: NodeReport| (logs::file_name(&node.id), download(&node, application).await);
+async fn ask_nodes(jobs: &Jobs, application: ApplicationId) -> BTreeMap<String, io::Result<Option<File>>> {
+    let ask =
+        async |node: NodeReport| (logs::file_name(&node.id), logs::download(&node.http_address, application).await);
     match jobs.cluster.nodes().await {
         Ok(nodes) => stream::iter(nodes).map(ask).buffer_unordered(NODES_AT_ONCE).collect().await,
-        Err(error) => BTreeMap::from([("any".to_owned(), Err(error.into()))]),
+        Err(error) => BTreeMap::from([("any".to_owned(), Err(io::Error::other(error)))]),
     }
-}
-
-async fn download(node: &NodeReport, application: ApplicationId) -> Result<Option<File>> {
-    let address = node.http_address.parse().ok().context("it has no web address")?;
-    let path = format!("{}/{application}", logs::NODE_PATH);
-    let answer = within(NODE_PATIENCE, http_get(&address, &path)).await?;
-    match answer.status() {
-        StatusCode::OK => {}
-        // Apache's NodeManagers do not know the path.
-        StatusCode::NO_CONTENT | StatusCode::NOT_FOUND => return Ok(None),
-        status => bail!("it answered {status}"),
-    }
-    let (mut file, mut body) = (tempfile::tempfile()?, answer.into_body());
-    while let Some(frame) = within(NODE_PATIENCE, async { Ok(body.frame().await) }).await? {
-        frame?.data_ref().map(|bytes| file.write_all(bytes)).transpose()?;
-    }
-    Ok(Some(file))
 }
 
 struct Printer<'a, W> {

@@ -25,7 +25,7 @@ pub struct Settings {
 }
 
 pub struct Archive {
-    jobs: Jobs,
+    pub jobs: Jobs,
     settings: Settings,
     pub started_ms: u64,
     /// Each with the time of its file. Whoever holds the lock may change the folders.

@@ -4,6 +4,7 @@
 
 mod archive;
 mod json;
+mod pages;
 mod rest;
 
 use std::sync::Arc;
@@ -30,7 +31,8 @@ impl Server for HistoryServer {
     async fn run(self, Context { config, shutdown, ready, .. }: Context) -> Result<(), Error> {
         let archive = Arc::new(Archive::new(&config, self.settings)?);
         ready.signal();
-        let serve = serve_http(self.listener, rest::routes(archive.clone()), shutdown.clone());
+        let routes = rest::routes(archive.clone()).merge(pages::routes(archive.clone(), &config));
+        let serve = serve_http(self.listener, routes, shutdown.clone());
         tokio::join!(serve, shutdown.run_until_cancelled(archive.keep_tidy()));
         Ok(())
     }

@@ -1,11 +1,10 @@
 //! The first step of a read or a write, which sends the client on to a DataNode.
 
-use axum::http::header;
-use axum::http::uri::Authority;
 use axum::response::{IntoResponse, Redirect, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 use tusk_config::{HostPort, keys};
+use tusk_daemon::used_host;
 use tusk_daemon::webhdfs::{self, Result};
 use tusk_protocol::{RemoteError, class};
 
@@ -62,7 +61,9 @@ impl Exchange {
         let problem = "Failed to find a datanode that is live, in the client's reach and not excluded.";
         let node = &nodes[*choices.first().ok_or_else(|| RemoteError::new(class::IO, problem))?];
         // Behind NAT or in a container, only the client knows by what name it reaches this machine.
-        let host = self.used_host().filter(|_| is_here(node)).unwrap_or_else(|| node.contact.host_name.clone());
+        let host = used_host(&self.call.head.headers)
+            .filter(|_| is_here(node))
+            .unwrap_or_else(|| node.contact.host_name.clone());
         Ok(HostPort { host, port: node.contact.http_port })
     }
 
@@ -95,10 +96,5 @@ impl Exchange {
             let is_host = host == contact.host_name || host.parse() == Ok(contact.transfer_address.ip());
             is_host && port.is_none_or(|port| [contact.http_port, contact.transfer_address.port()].contains(&port))
         })
-    }
-
-    fn used_host(&self) -> Option<String> {
-        let authority: Authority = self.call.head.headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
-        Some(authority.host().trim_matches(['[', ']']).into())
     }
 }

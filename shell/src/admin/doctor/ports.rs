@@ -7,11 +7,11 @@ use futures_util::{StreamExt, stream};
 use hyper::header::DATE;
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
+use tusk_client::http;
 use tusk_config::HostPort;
 use tusk_protocol::net::{connect, within};
 
 use super::{Admin, Findings};
-use crate::admin::http_get;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 const AT_ONCE: usize = 64;
@@ -52,7 +52,7 @@ async fn visit(port: &Port) -> io::Result<Option<i64>> {
     if !port.is_http {
         return connect(&port.address, None).await.map(|_| None);
     }
-    let answer = http_get(&port.address, "/health").await?;
+    let answer = http::get(&port.address, "/health").await?;
     let time = answer.headers().get(DATE).and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
     Ok(time.map(|time| time.as_second() - Timestamp::now().as_second()))
 }
