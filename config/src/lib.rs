@@ -12,6 +12,7 @@
 
 mod account;
 mod catalogue;
+mod document;
 mod error;
 mod key;
 pub mod keys;
@@ -29,6 +30,7 @@ use std::{env, io};
 
 pub use account::{account_name, default_cluster_dir, user_name};
 pub use catalogue::Declared;
+pub use document::{Document, Element};
 pub use error::ConfigError;
 #[doc(hidden)]
 pub use inventory;
@@ -52,6 +54,7 @@ fn site_file(key: &str) -> &'static str {
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     settings: Arc<BTreeMap<String, Setting>>,
+    dir: Option<Arc<Path>>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +71,16 @@ impl Config {
         Self::default()
     }
 
+    /// No settings yet, in a folder that may not exist yet.
+    pub fn in_dir(dir: &Path) -> Self {
+        Self { dir: Some(dir.into()), ..Self::new() }
+    }
+
+    /// The folder of the site files, in which Hadoop's other files are looked for.
+    pub fn dir(&self) -> Option<&Path> {
+        self.dir.as_deref()
+    }
+
     /// The folder that `HADOOP_CONF_DIR` names, else that of the cluster that `tusk up` starts, if there is one yet.
     pub fn from_env() -> Result<Self, ConfigError> {
         match env::var_os("HADOOP_CONF_DIR").filter(|dir| !dir.is_empty()) {
@@ -82,7 +95,7 @@ impl Config {
     /// Reads the site files that `dir` has. The folder itself must exist.
     pub fn load_dir(dir: &Path) -> Result<Self, ConfigError> {
         dir.read_dir().map_err(|source| ConfigError::NoFolder { dir: dir.into(), source })?;
-        let mut config = Self::new();
+        let mut config = Self::in_dir(dir);
         for file in SITE_FILES.map(|name| dir.join(name)) {
             match config.load_file(&file) {
                 Err(ConfigError::Read { file: missing, source })

@@ -9,20 +9,16 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use quick_xml::Reader;
-use quick_xml::escape::{partial_escape, unescape};
-use quick_xml::events::{BytesStart, Event};
+use quick_xml::escape::partial_escape;
 
-use crate::{ConfigError, renamed};
+use crate::{ConfigError, Document, Element, renamed};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_INCLUDE_DEPTH: usize = 8;
-const MAX_ELEMENT_DEPTH: usize = 16;
 
 pub struct Property {
     pub name: String,
@@ -54,44 +50,20 @@ pub fn read(file: &Path) -> Result<Vec<Property>, ConfigError> {
     Ok(properties)
 }
 
-fn syntax_error(file: &Path, text: &str, offset: usize, problem: String) -> ConfigError {
-    let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-    ConfigError::Syntax { file: file.into(), line, problem }
-}
-
-fn parse(file: &Path, text: &str) -> Result<Element, ConfigError> {
-    let mut reader = Reader::from_str(text);
-    reader.config_mut().expand_empty_elements = true;
-    let mut document = Element::default();
-    let content = document.read_content(&mut reader, 0);
-    content.map_err(|problem| syntax_error(file, text, reader.buffer_position() as usize, problem))?;
-    if !document.text.trim().is_empty() {
-        return Err(syntax_error(
-            file,
-            text,
-            0,
-            "there is text outside <configuration>; this must be an XML file".into(),
-        ));
-    }
-    Ok(document)
-}
-
 fn read_into(file: &Path, includes: usize, properties: &mut Vec<Property>) -> Result<(), ConfigError> {
-    let text = read_text(file)?;
-    let document = parse(file, &text)?;
-    let syntax = |offset, problem| syntax_error(file, &text, offset, problem);
-    if document.children.is_empty() && includes == 0 {
-        return Err(syntax(0, "there is no <configuration>; delete the file if it is meant to be empty".into()));
+    let document = Document::read(file)?;
+    if document.roots.is_empty() && includes == 0 {
+        return Err(document.error_at(0, "there is no <configuration>; delete the file if it is meant to be empty"));
     }
     // An included file may be a bare list of properties.
-    if let Some(stray) = document.children.iter().find(|root| root.name != "configuration" && includes == 0) {
-        return Err(syntax(stray.span.start, format!("<{}> must be inside <configuration>", stray.name)));
+    if let Some(stray) = document.roots.iter().find(|root| root.name != "configuration" && includes == 0) {
+        return Err(document.error(stray, format!("<{}> must be inside <configuration>", stray.name)));
     }
 
     let shared_file = Arc::from(file);
-    let mut pending: Vec<&Element> = document.children.iter().rev().collect();
+    let mut pending: Vec<&Element> = document.roots.iter().rev().collect();
     while let Some(element) = pending.pop() {
-        let fail = |problem: &str| syntax(element.span.start, problem.to_owned());
+        let fail = |problem: &str| document.error(element, problem);
         match element.name.as_str() {
             "configuration" | "fallback" => pending.extend(element.children.iter().rev()),
             "property" => properties.extend(element.to_property(&shared_file).map_err(|problem| fail(&problem))?),
@@ -110,55 +82,11 @@ fn read_into(file: &Path, includes: usize, properties: &mut Vec<Property>) -> Re
     Ok(())
 }
 
-/// An XML element. Attributes matter because Hadoop takes `<property name="a" value="b"/>` too.
-#[derive(Default)]
-struct Element {
-    name: String,
-    /// Where it is in the file, with its tags.
-    span: Range<usize>,
-    text: String,
-    children: Vec<Element>,
-    attributes: Vec<(String, String)>,
-}
-
 impl Element {
-    fn open(tag: &BytesStart) -> Result<Self, String> {
-        let mut attributes = Vec::new();
-        for attribute in tag.attributes() {
-            let attribute = attribute.map_err(|error| error.to_string())?;
-            let value = unescape(&attribute.value).map_err(|error| error.to_string())?;
-            attributes.push((attribute.key.as_ref().to_owned(), value.into_owned()));
-        }
-        Ok(Self { name: tag.local_name().as_ref().to_owned(), attributes, ..Self::default() })
-    }
-
-    fn read_content(&mut self, reader: &mut Reader<&[u8]>, depth: usize) -> Result<(), String> {
-        loop {
-            let start = reader.buffer_position() as usize;
-            match reader.read_event().map_err(|error| error.to_string())? {
-                Event::Start(_) if depth == MAX_ELEMENT_DEPTH => return Err("elements are nested too deeply".into()),
-                Event::Start(tag) => {
-                    let mut child = Self::open(&tag)?;
-                    child.read_content(reader, depth + 1)?;
-                    child.span = start..reader.buffer_position() as usize;
-                    self.children.push(child);
-                }
-                Event::Text(text) => self.text.push_str(&text.xml10_content()),
-                Event::CData(text) => self.text.push_str(&text.xml10_content()),
-                Event::GeneralRef(name) => {
-                    let reference = format!("&{};", name.xml10_content());
-                    self.text.push_str(&unescape(&reference).map_err(|_| format!("{reference} is not known"))?);
-                }
-                Event::Eof if depth > 0 => return Err(format!("<{}> is never closed", self.name)),
-                Event::End(_) | Event::Eof => return Ok(()),
-                _ => {}
-            }
-        }
-    }
-
+    /// Hadoop takes `<property name="a" value="b"/>` too.
     fn field(&self, name: &str) -> Option<&str> {
         let child = self.children.iter().find(|child| child.name == name).map(|child| child.text.as_str());
-        child.or_else(|| self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str()))
+        child.or_else(|| self.attribute(name))
     }
 
     /// A property without a value sets nothing, as in Hadoop.
@@ -192,8 +120,8 @@ pub fn write<'a>(settings: impl Iterator<Item = (&'a str, &'a str)>) -> String {
 pub fn edit(file: &Path, settings: &[(&str, &str)]) -> Result<String, ConfigError> {
     let mut text = if file.exists() { read_text(file)? } else { write([].into_iter()) };
     for &(name, value) in settings {
-        let document = parse(file, &text)?;
-        let root = document.children.last();
+        let document = Document::parse(file, text.clone())?;
+        let root = document.roots.last();
         let is_it =
             |element: &&Element| element.field("name").is_some_and(|found| renamed::current(found.trim()) == name);
         let end = root.and_then(|root| Some(root.span.start + text[root.span.clone()].rfind("</")?));
