@@ -8,6 +8,8 @@ tusk_config::keys! {
     pub TRUSTED_NETWORKS: Vec<String> = "tusk.trusted.networks";
     /// The file with the secret that servers join the cluster with.
     pub SECRET_FILE: PathBuf = "tusk.secret.file", default "${hadoop.tmp.dir}/secret";
+    /// Groups that are not taken from the operating system: `alice=staff,ops;bob=`.
+    pub STATIC_GROUPS: String = "hadoop.user.group.static.mapping.overrides", default "dr.who=;";
     /// The connections that one port takes at a time, if the limit on open files allows six for each.
     pub MAX_CONNECTIONS: usize = "tusk.max.connections", default "8192";
     /// Host names that web requests may be addressed to, besides the machine's own and those in the configuration.

@@ -24,8 +24,6 @@ tusk_config::keys! {
     pub PERMISSIONS_ENABLED: bool = "dfs.permissions.enabled", default "true";
     /// The group whose members pass every check, as the NameNode's own account does.
     pub SUPERGROUP: String = "dfs.permissions.superusergroup", default "supergroup";
-    /// Groups that are not taken from the operating system: `alice=staff,ops;bob=`.
-    pub STATIC_GROUPS: String = "hadoop.user.group.static.mapping.overrides", default "dr.who=;";
     /// How long a user's groups are remembered.
     pub GROUP_CACHE_TIME: Seconds = "hadoop.security.groups.cache.secs", default "300";
     /// Folders that cannot be deleted or renamed while they hold anything.
