@@ -12,6 +12,7 @@ mod keys;
 mod links;
 mod options;
 mod text;
+mod yarn;
 
 use std::process::ExitCode;
 
@@ -50,6 +51,18 @@ enum Command {
     /// Print an application's logs, while it runs or afterwards
     #[command(disable_help_flag = true)]
     Logs(Words),
+    /// List, show, move and kill YARN's applications
+    #[command(disable_help_flag = true, alias = "app")]
+    Application(Words),
+    /// List and show NodeManagers
+    #[command(disable_help_flag = true)]
+    Node(Words),
+    /// List and show queues
+    #[command(disable_help_flag = true)]
+    Queue(Words),
+    /// Look after the ResourceManager: -refreshQueues
+    #[command(disable_help_flag = true)]
+    Rmadmin(Words),
     /// Check the configuration, this machine and the cluster, and say what to do
     #[cfg(target_os = "linux")]
     #[command(disable_help_flag = true)]
@@ -104,6 +117,10 @@ pub fn main() -> ExitCode {
         Command::Streaming(Words { words }) => tusk_jobs::streaming::main(words),
         Command::Job(Words { words }) => jobs::job(words),
         Command::Logs(Words { words }) => jobs::logs(words),
+        Command::Application(Words { words }) => yarn::application(words),
+        Command::Node(Words { words }) => yarn::node(words),
+        Command::Queue(Words { words }) => yarn::queue(words),
+        Command::Rmadmin(Words { words }) => yarn::rmadmin(words),
         #[cfg(target_os = "linux")]
         Command::Doctor(Words { words }) => admin::doctor(words),
         Command::Keys => text::print_page(&keys::reference()),

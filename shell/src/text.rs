@@ -49,6 +49,15 @@ pub fn shell_word(text: &str) -> String {
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
+pub fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// Another user's text must not steer this terminal.
+pub fn plain(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && !"\n\t".contains(character), " ")
+}
+
 /// Prints all that a command has to say, in one write, so that a reader of only the first line does not make it fail.
 pub fn print_page(text: &str) -> ExitCode {
     io::stdout().write_all(format!("{text}\n").as_bytes()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

@@ -4,6 +4,7 @@ use tusk_config::{ConfigError, HostPort};
 use tusk_protocol::RemoteError;
 use tusk_protocol::yarn::{ApplicationId, AttemptId, BadMessage, ContainerId, NodeId, class};
 
+use crate::queues::NoQueue;
 use crate::scheduler::NeverFits;
 use crate::tracker;
 
@@ -32,8 +33,22 @@ pub enum Refusal {
     BadMessage(#[from] BadMessage),
     #[error(transparent)]
     NeverFits(#[from] NeverFits),
-    #[error("there is no queue {0:?}: the only one is \"default\"")]
-    UnknownQueue(String),
+    #[error(transparent)]
+    NoQueue(#[from] NoQueue),
+    #[error("the queues stay as they were: {0}")]
+    BadQueues(String),
+    #[error("{0} is stopped, and takes no new applications")]
+    QueueStopped(String),
+    #[error("{queue} has {limit} unfinished applications, its maximum-applications")]
+    QueueFull { queue: String, limit: usize },
+    #[error("{user} may not {action}")]
+    Forbidden { user: String, action: String },
+    #[error("{0} has already finished")]
+    AlreadyOver(ApplicationId),
+    #[error("ApplicationAttempt with id '{0}' doesn't exist in RM.")]
+    UnknownAttempt(AttemptId),
+    #[error("Container with id '{0}' doesn't exist in RM.")]
+    EndedContainer(ContainerId),
     #[error("the limit on {what} is {limit}")]
     OverLimit { what: &'static str, limit: usize },
     #[error("Application with id '{0}' doesn't exist in RM.")]
@@ -69,13 +84,19 @@ impl From<Refusal> for RemoteError {
         let class = match refusal {
             Refusal::NeverFits(_) => class::INVALID_RESOURCE_REQUEST,
             Refusal::UnknownApplication(_) => class::APPLICATION_NOT_FOUND,
-            Refusal::StaleAttempt(_) => class::ATTEMPT_NOT_FOUND,
+            Refusal::StaleAttempt(_) | Refusal::UnknownAttempt(_) => class::ATTEMPT_NOT_FOUND,
+            Refusal::EndedContainer(_) => class::CONTAINER_NOT_FOUND,
             Refusal::NotRegistered(_) => class::MASTER_NOT_REGISTERED,
             Refusal::WrongResponseId { .. } => class::INVALID_MASTER_REQUEST,
             Refusal::UnknownNode(_) => tracker::UNKNOWN_NODE,
             Refusal::BadMessage(_)
             | Refusal::OverLimit { .. }
-            | Refusal::UnknownQueue(_)
+            | Refusal::NoQueue(_)
+            | Refusal::BadQueues(_)
+            | Refusal::QueueStopped(_)
+            | Refusal::QueueFull { .. }
+            | Refusal::Forbidden { .. }
+            | Refusal::AlreadyOver(_)
             | Refusal::NoRack(_)
             | Refusal::BadToken(_)
             | Refusal::AlreadyStarted(_)

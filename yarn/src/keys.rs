@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-pub use tusk_client::yarn::keys::{RESOURCE_MANAGER_ADDRESS, SCHEDULER_ADDRESS};
-pub use tusk_config::keys::HISTORY_ADDRESS;
+pub use tusk_client::yarn::keys::{ADMIN_ADDRESS, RESOURCE_MANAGER_ADDRESS, SCHEDULER_ADDRESS};
+pub use tusk_config::keys::{HISTORY_ADDRESS, RESOURCE_MANAGER_WEB_ADDRESS};
 use tusk_config::{HostPort, Millis, Seconds};
 
 tusk_config::keys! {
@@ -36,12 +36,37 @@ tusk_config::keys! {
     pub MIN_CONTAINER_MB: u64 = "yarn.scheduler.minimum-allocation-mb", default "128";
     /// The most memory of one container, in MB. By default, whatever a node has.
     pub MAX_CONTAINER_MB: u64 = "yarn.scheduler.maximum-allocation-mb";
-    /// The part of the cluster's memory, and of each node's, that masters may hold.
+    /// The part of a queue's share that masters may hold, unless the queue says otherwise.
     pub MASTER_SHARE: f64 = "yarn.scheduler.capacity.maximum-am-resource-percent", default "0.5";
     /// How long a task passes up other nodes for a host that has its data.
     pub HOST_DELAY: Millis = "yarn.scheduler.fair.locality-delay-node-ms", default "1s";
-    /// How much longer it passes them up for a rack that has its data.
+    /// How much longer a task passes up other nodes for a rack that has its data.
     pub RACK_DELAY: Millis = "yarn.scheduler.fair.locality-delay-rack-ms", default "1s";
+
+    /// `CapacityScheduler` or `FairScheduler`: whose file describes the queues. By default, whichever file there is.
+    pub SCHEDULER_CLASS: String = "yarn.resourcemanager.scheduler.class";
+    /// Whether the queues' lists of who may submit and administer apply.
+    pub ACLS_ENABLED: bool = "yarn.acl.enable", default "true";
+    /// Who may kill and move any application, and reload the queues, besides the ResourceManager's own account.
+    pub ADMINISTRATORS: String = "yarn.admin.acl", default "*";
+    /// The queues below the root, in `capacity-scheduler.xml`.
+    pub ROOT_QUEUES: String = "yarn.scheduler.capacity.root.queues";
+    /// Whether a queue of `capacity-scheduler.xml` preempts to get its capacity.
+    pub PREEMPTION_ENABLED: bool = "yarn.resourcemanager.scheduler.monitor.enable", default "false";
+    /// How long a queue of `capacity-scheduler.xml` stays below its capacity before it preempts.
+    pub PREEMPTION_WAIT: Millis = "yarn.resourcemanager.monitor.capacity.preemption.max_wait_before_kill", default "15s";
+    /// The Fair scheduler's file, in the configuration's folder unless its path is absolute.
+    pub FAIR_FILE: PathBuf = "yarn.scheduler.fair.allocation.file", default "fair-scheduler.xml";
+    /// Whether the Fair scheduler makes a queue that an application names, or that its user needs.
+    pub UNDECLARED_POOLS: bool = "yarn.scheduler.fair.allow-undeclared-pools", default "true";
+    /// Whether the Fair scheduler puts an application that names no queue in one named for its user.
+    pub POOL_PER_USER: bool = "yarn.scheduler.fair.user-as-default-queue", default "true";
+    /// Whether fair sharing preempts. By default, only where no file describes the queues.
+    pub FAIR_PREEMPTION: bool = "yarn.scheduler.fair.preemption";
+    /// How long fair sharing waits before it preempts, after any timeout of the queue's.
+    pub FAIR_PREEMPTION_WAIT: Millis = "yarn.scheduler.fair.waitTimeBeforeKill", default "15s";
+    /// The part of the cluster that must be in use for fair sharing to preempt.
+    pub FAIR_PREEMPT_ABOVE: f64 = "yarn.scheduler.fair.preemption.cluster-utilization-threshold", default "0.8";
 
     /// Where a NodeManager serves masters.
     pub NODE_ADDRESS: HostPort = "yarn.nodemanager.address", default "${yarn.nodemanager.hostname}:0";
@@ -74,11 +99,11 @@ tusk_config::keys! {
 
     /// The interface that the history server listens on, if not that of its address.
     pub HISTORY_BIND_HOST: String = "mapreduce.jobhistory.bind-host";
-    /// How often it moves new records into the done folder when nobody asks for them.
+    /// How often the history server moves new records into the done folder when nobody asks for them.
     pub HISTORY_MOVE_INTERVAL: Millis = "mapreduce.jobhistory.move.interval-ms", default "3m";
-    /// Whether records expire.
+    /// Whether finished jobs' records expire.
     pub HISTORY_EXPIRES: bool = "mapreduce.jobhistory.cleaner.enable", default "true";
-    /// The age at which they do.
+    /// The age at which finished jobs' records expire.
     pub HISTORY_MAX_AGE: Millis = "mapreduce.jobhistory.max-age-ms", default "7d";
     /// The least time between two rounds of deleting what has expired.
     pub HISTORY_CLEAN_INTERVAL: Millis = "mapreduce.jobhistory.cleaner.interval-ms", default "1d";
@@ -90,11 +115,15 @@ tusk_config::keys! {
 
 /// Hadoop's settings that tusk cannot honour, each with the values that ask for nothing.
 pub(crate) const UNSUPPORTED: &[(&str, &[&str])] = &[
-    ("yarn.acl.enable", &["false"]),
+    ("yarn.cluster.max-application-priority", &["0"]),
     ("yarn.log-aggregation.file-formats", &["TFile"]),
     ("yarn.node-labels.enabled", &["false"]),
     ("yarn.nodemanager.container-executor.class", &["DefaultContainerExecutor"]),
     ("yarn.resourcemanager.ha.enabled", &["false"]),
     ("yarn.resourcemanager.nodes.exclude-path", &[""]),
     ("yarn.resourcemanager.nodes.include-path", &[""]),
+    ("yarn.resourcemanager.reservation-system.enable", &["false"]),
+    ("yarn.resourcemanager.scheduler.monitor.policies", &["ProportionalCapacityPreemptionPolicy"]),
+    ("yarn.scheduler.configuration.store.class", &["file"]),
+    ("yarn.scheduler.queue-placement-rules", &["user-group"]),
 ];

@@ -7,8 +7,10 @@ mod history;
 pub mod keys;
 mod nodemanager;
 mod pages;
+pub mod queues;
 mod resourcemanager;
-mod scheduler;
+mod rest;
+pub mod scheduler;
 mod tokens;
 mod tracker;
 

@@ -7,12 +7,13 @@ use std::time::Duration;
 use tusk_config::{Config, user_name};
 use tusk_protocol::proto::yarn::{
     GetApplicationReportRequestProto, GetApplicationsRequestProto, GetClusterNodesRequestProto,
-    GetNewApplicationRequestProto, KillApplicationRequestProto, NodeStateProto, SubmitApplicationRequestProto,
+    GetNewApplicationRequestProto, KillApplicationRequestProto, NodeStateProto, RefreshQueuesRequestProto,
+    SubmitApplicationRequestProto,
 };
-use tusk_protocol::rpc::{Client, Identity};
+use tusk_protocol::rpc::{Call, Client, Identity};
 use tusk_protocol::yarn::extension::{RunsBuild, WatchApplication};
 use tusk_protocol::yarn::{
-    ApplicationId, ApplicationReport, NodeReport, SUBMITTER_PROTOCOL, Submission, convert_all, required,
+    ADMIN_PROTOCOL, ApplicationId, ApplicationReport, NodeReport, SUBMITTER_PROTOCOL, Submission, convert_all, required,
 };
 use tusk_protocol::{BUILD, class};
 
@@ -39,6 +40,17 @@ impl Cluster {
             poll_interval: config.get(&keys::POLL_INTERVAL)?.0,
             lacks_watch: Arc::default(),
         })
+    }
+
+    /// Has the ResourceManager read its queues' file again.
+    pub async fn refresh_queues(config: &Config) -> Result<(), Error> {
+        let admin = Client::new(config.get(&keys::ADMIN_ADDRESS)?, ADMIN_PROTOCOL, Identity::User(user_name()));
+        ResourceManager::new(config, admin)?.call(&RefreshQueuesRequestProto {}).await.map(drop)
+    }
+
+    /// Any call of the submitters' protocol.
+    pub async fn call<C: Call>(&self, request: &C) -> Result<C::Reply, Error> {
+        self.server.call(request).await
     }
 
     /// The nodes that take containers.

@@ -102,6 +102,11 @@ fn a_team_moves_from_hadoop() {
 }
 
 #[test]
+fn an_operator_sets_up_queues() {
+    follow("docs/queues.md", r#"tusk up --detach > "$BASH_ENV""#);
+}
+
+#[test]
 fn the_commands_of_the_reference_pages_run() {
     let files = "mkdir logs books; echo a | gzip > logs/a.gz; echo b > books/b.txt; tusk dfs -put books /books";
     for page in ["docs/shell.md", "docs/jobs.md"] {

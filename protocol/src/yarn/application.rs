@@ -90,6 +90,12 @@ impl Submission {
     }
 }
 
+impl NodeReport {
+    pub fn state(&self) -> NodeStateProto {
+        if self.is_live { NodeStateProto::NsRunning } else { NodeStateProto::NsLost }
+    }
+}
+
 impl ApplicationState {
     pub fn is_over(self) -> bool {
         !matches!(self, Self::Accepted | Self::Running)
@@ -247,6 +253,7 @@ impl From<FinalApplicationStatusProto> for FinalStatus {
 
 impl From<NodeReport> for NodeReportProto {
     fn from(node: NodeReport) -> Self {
+        let state = node.state();
         Self {
             node_id: Some(node.id.into()),
             http_address: Some(node.http_address),
@@ -254,7 +261,7 @@ impl From<NodeReport> for NodeReportProto {
             capability: Some(node.capacity.into()),
             used: Some(node.used.into()),
             num_containers: Some(node.containers as i32),
-            node_state: Some(if node.is_live { NodeStateProto::NsRunning } else { NodeStateProto::NsLost }.into()),
+            node_state: Some(state.into()),
             health_report: Some(String::new()),
             ..Self::default()
         }

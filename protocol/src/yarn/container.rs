@@ -85,14 +85,36 @@ pub mod exit_status {
 }
 
 impl Resource {
+    pub const UNLIMITED: Self = Self::new(u64::MAX, u64::MAX);
+
     pub const fn new(memory_mb: u64, vcores: u64) -> Self {
         Self { memory_mb, vcores }
+    }
+
+    #[inline]
+    pub fn fits_in(self, other: Self) -> bool {
+        self.memory_mb <= other.memory_mb && self.vcores <= other.vcores
+    }
+
+    /// The less of each part.
+    #[inline]
+    pub fn least(self, other: Self) -> Self {
+        Self::new(self.memory_mb.min(other.memory_mb), self.vcores.min(other.vcores))
+    }
+
+    /// The more of each part.
+    pub fn most(self, other: Self) -> Self {
+        Self::new(self.memory_mb.max(other.memory_mb), self.vcores.max(other.vcores))
+    }
+
+    pub fn times(self, count: u64) -> Self {
+        Self::new(self.memory_mb.saturating_mul(count), self.vcores.saturating_mul(count))
     }
 }
 
 impl AddAssign for Resource {
     fn add_assign(&mut self, other: Self) {
-        *self = Self::new(self.memory_mb + other.memory_mb, self.vcores + other.vcores);
+        *self = Self::new(self.memory_mb.saturating_add(other.memory_mb), self.vcores.saturating_add(other.vcores));
     }
 }
 

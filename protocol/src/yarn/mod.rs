@@ -13,6 +13,7 @@ pub use ids::{ApplicationId, AttemptId, ContainerId, NodeId};
 pub use launch::{LaunchContext, LocalResource, ResourceKind, ResourceUrl, Visibility, env};
 
 pub const SUBMITTER_PROTOCOL: &str = "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB";
+pub const ADMIN_PROTOCOL: &str = "org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocolPB";
 pub const MASTER_PROTOCOL: &str = "org.apache.hadoop.yarn.api.ApplicationMasterProtocolPB";
 pub const CONTAINERS_PROTOCOL: &str = "org.apache.hadoop.yarn.api.ContainerManagementProtocolPB";
 
@@ -32,6 +33,7 @@ pub mod class {
 
     pub const APPLICATION_NOT_FOUND: &str = "org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException";
     pub const ATTEMPT_NOT_FOUND: &str = "org.apache.hadoop.yarn.exceptions.ApplicationAttemptNotFoundException";
+    pub const CONTAINER_NOT_FOUND: &str = "org.apache.hadoop.yarn.exceptions.ContainerNotFoundException";
     pub const MASTER_NOT_REGISTERED: &str = "org.apache.hadoop.yarn.exceptions.ApplicationMasterNotRegisteredException";
     pub const INVALID_MASTER_REQUEST: &str =
         "org.apache.hadoop.yarn.exceptions.InvalidApplicationMasterRequestException";

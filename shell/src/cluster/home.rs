@@ -33,11 +33,13 @@ pub const MAX_WORKERS: u16 = 254;
 /// What a Java master and its tasks need to fit on one worker, however many share the machine.
 const MIN_WORKER_MB: u64 = 4096;
 
-static MASTER_ADDRESSES: [&Key<HostPort>; 5] = [
+static MASTER_ADDRESSES: [&Key<HostPort>; 7] = [
     &common_keys::NAMENODE_HTTP_ADDRESS,
     &yarn_keys::RESOURCE_MANAGER_ADDRESS,
     &yarn_keys::SCHEDULER_ADDRESS,
     &yarn_keys::TRACKER_ADDRESS,
+    &yarn_keys::ADMIN_ADDRESS,
+    &yarn_keys::RESOURCE_MANAGER_WEB_ADDRESS,
     &yarn_keys::HISTORY_ADDRESS,
 ];
 static WORKER_ADDRESSES: [&Key<HostPort>; 3] =
@@ -120,7 +122,8 @@ impl Home {
     }
 
     pub fn stored_config(&self) -> Result<Config> {
-        Ok(if self.conf_dir().exists() { Config::load_dir(&self.conf_dir())? } else { Config::new() })
+        let dir = self.conf_dir();
+        Ok(if dir.exists() { Config::load_dir(&dir)? } else { Config::in_dir(&dir) })
     }
 
     /// Adds what a cluster in this folder needs and `config` does not say. `before` is what the last run left.

@@ -11,6 +11,7 @@ use super::logs::{self, Selection};
 use super::parse_id;
 use crate::admin::Admin;
 use crate::options::{UsageError, takes};
+use crate::text::{one_line, plain};
 
 pub const USAGE: &str = "\
 Usage: tusk job [generic options] <command>
@@ -128,13 +129,4 @@ fn refuse_if_over(Summary { id, state, .. }: &Summary) -> Result<()> {
         State::Failed => bail!("Could not mark the job {id} as killed, as it has already failed."),
         State::Killed => bail!("The job {id} has already been killed."),
     }
-}
-
-fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
-/// Another user's text must not steer this terminal.
-fn plain(text: &str) -> String {
-    text.replace(|character: char| character.is_control() && !"\n\t".contains(character), " ")
 }

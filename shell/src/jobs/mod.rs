@@ -19,7 +19,7 @@ pub fn logs(words: Vec<String>) -> ExitCode {
 }
 
 /// A job's id and its application's differ only in their first word, so either will do.
-fn parse_id(text: &str) -> Result<ApplicationId, UsageError> {
+pub fn parse_id(text: &str) -> Result<ApplicationId, UsageError> {
     let id = text.parse().or_else(|_| ApplicationId::parse_with_prefix(text, "job"));
     id.map_err(|_| UsageError(format!("{text:?} is not an id such as job_1700000000000_0001")))
 }

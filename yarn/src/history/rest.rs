@@ -1,11 +1,8 @@
 //! The paths of Hadoop's History Server REST API.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::extract::{Path, Query, State};
-use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use serde_json::{Value, json};
 use tusk_client::jobs::{self, JobRecord, Summary, Task};
@@ -13,19 +10,9 @@ use tusk_protocol::yarn::ApplicationId;
 
 use super::archive::Archive;
 use super::json;
+use crate::rest::{self, Answer, Json, Parameters, Refusal};
 
 const JOB_STATES: [&str; 8] = ["NEW", "INITED", "RUNNING", "SUCCEEDED", "FAILED", "KILL_WAIT", "KILLED", "ERROR"];
-
-type Parameters = HashMap<String, String>;
-type Answer = Result<Json, Refusal>;
-
-struct Json(Value);
-
-enum Refusal {
-    BadRequest(String),
-    NotFound(String),
-    Failed(jobs::Error),
-}
 
 pub fn routes(archive: Arc<Archive>) -> axum::Router {
     let router = axum::Router::new().route("/ws/v1/history", get(info)).route("/ws/v1/history/info", get(info));
@@ -42,28 +29,18 @@ async fn info(State(archive): State<Arc<Archive>>) -> Json {
 }
 
 async fn list(State(archive): State<Arc<Archive>>, Query(parameters): Query<Parameters>) -> Answer {
-    let text = |name: &str| parameters.get(name).filter(|value| !value.is_empty());
-    let number = |name: &str, default| match text(name) {
-        Some(value) => value.parse().map_err(|_| Refusal::BadRequest(format!("{name} must be a whole number"))),
-        None => Ok(default),
-    };
-    let range = |name: &str| match (number(&format!("{name}Begin"), 0)?, number(&format!("{name}End"), u64::MAX)?) {
-        (begin, end) if begin > end => Err(Refusal::BadRequest(format!("{name}End must be greater than {name}Begin"))),
-        (begin, end) => Ok(begin..=end),
-    };
-    let (limit, started, finished) = (number("limit", u64::MAX)?, range("startedTime")?, range("finishedTime")?);
-    if limit == 0 {
-        return Err(Refusal::BadRequest("limit must be greater than 0".into()));
-    } else if text("state").is_some_and(|state| !JOB_STATES.contains(&state.as_str())) {
+    let (text, limit) = (|name| rest::text(&parameters, name), rest::limit(&parameters)?);
+    let (started, finished) = (rest::range(&parameters, "startedTime")?, rest::range(&parameters, "finishedTime")?);
+    if text("state").is_some_and(|state| !JOB_STATES.contains(&state)) {
         return Err(Refusal::BadRequest(format!("state must be one of {}", JOB_STATES.join(", "))));
     }
     let is_wanted = |job: &&Summary| {
         let facts = [("user", &job.user), ("queue", &job.queue), ("state", &job.state.to_string())];
-        facts.iter().all(|(name, fact)| text(name).is_none_or(|wanted| wanted == *fact))
+        facts.iter().all(|(name, fact)| text(*name).is_none_or(|wanted| wanted == *fact))
             && started.contains(&job.started_ms)
             && finished.contains(&job.finished_ms)
     };
-    let jobs = Vec::from_iter(archive.list().await?.iter().filter(is_wanted).take(limit as usize).map(json::summary));
+    let jobs = Vec::from_iter(archive.list().await?.iter().filter(is_wanted).take(limit).map(json::summary));
     Ok(Json(json!({"jobs": {"job": jobs}})))
 }
 
@@ -122,25 +99,6 @@ fn no_such_path() -> Refusal {
 
 impl From<jobs::Error> for Refusal {
     fn from(error: jobs::Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-impl IntoResponse for Json {
-    fn into_response(self) -> Response {
-        ([(header::CONTENT_TYPE, "application/json; charset=utf-8")], self.0.to_string()).into_response()
-    }
-}
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        let (status, exception, message) = match self {
-            Self::BadRequest(message) => (StatusCode::BAD_REQUEST, "BadRequestException", message),
-            Self::NotFound(message) => (StatusCode::NOT_FOUND, "NotFoundException", message),
-            Self::Failed(error) => (StatusCode::INTERNAL_SERVER_ERROR, "WebAppException", error.to_string()),
-        };
-        let class = format!("org.apache.hadoop.yarn.webapp.{exception}");
-        let error = json!({"RemoteException": {"exception": exception, "message": message, "javaClassName": class}});
-        (status, Json(error)).into_response()
+        Self::Failed(error.to_string())
     }
 }

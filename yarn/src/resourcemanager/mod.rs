@@ -1,9 +1,12 @@
-//! The ResourceManager: three ports and a clock around one [`State`].
+//! The ResourceManager: its ports and a clock around one [`State`].
 
+mod overview;
+mod reload;
 mod service;
 mod settings;
 mod state;
 mod store;
+mod web;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,13 +14,14 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tusk_config::Config;
-use tusk_daemon::{Context, Listener, Ready, Secret, Server, Topology, now_millis, serve_rpc};
+use tusk_daemon::{Context, Groups, Listener, Ready, Secret, Server, Topology, now_millis, serve_http, serve_rpc};
 use tusk_protocol::rpc::Caller;
 use tusk_protocol::yarn::ApplicationId;
 
 use self::settings::Settings;
 use self::state::{Now, State};
 use self::store::Store;
+use crate::queues::{Layout, User};
 use crate::tokens::Tokens;
 use crate::{Error, keys};
 
@@ -28,7 +32,10 @@ pub struct ResourceManager {
     submitters: Listener,
     masters: Listener,
     nodes: Listener,
+    operators: Listener,
+    web: Listener,
     settings: Settings,
+    layout: Layout,
 }
 
 /// What the services share.
@@ -39,20 +46,25 @@ struct Shared {
     recovered: Ready,
     cluster_timestamp: u64,
     topology: Topology,
+    groups: Groups,
     settings: Settings,
+    config: Config,
 }
 
 impl Server for ResourceManager {
     type Error = Error;
 
     fn bind(config: &mut Config) -> Result<Self, Error> {
-        let settings = Settings::new(config)?;
+        let (settings, layout) = (Settings::new(config)?, Layout::load(config)?);
         let mut bind = |key| Listener::bind(config, key, Some(&keys::RESOURCE_MANAGER_BIND_HOST));
         Ok(Self {
             submitters: bind(&keys::RESOURCE_MANAGER_ADDRESS)?,
             masters: bind(&keys::SCHEDULER_ADDRESS)?,
             nodes: bind(&keys::TRACKER_ADDRESS)?,
+            operators: bind(&keys::ADMIN_ADDRESS)?,
+            web: bind(&keys::RESOURCE_MANAGER_WEB_ADDRESS)?,
             settings,
+            layout,
         })
     }
 
@@ -62,12 +74,14 @@ impl Server for ResourceManager {
         let (store, stored) = Store::open(&config)?;
         let now = now();
         let shared = Arc::new(Shared {
-            state: Mutex::new(State::new(now, self.settings, tokens.clone())),
+            state: Mutex::new(State::new(now, self.settings, self.layout, tokens.clone())),
             store,
             recovered: Ready::default(),
             cluster_timestamp: now.unix_ms,
             topology,
+            groups: Groups::load(&config)?,
             settings: self.settings,
+            config,
         });
         let keep_time = async {
             let records = stored.await;
@@ -77,11 +91,18 @@ impl Server for ResourceManager {
                 shared.update(State::expire);
             }
         };
+        let serve_web = async {
+            shared.recovered.wait().await;
+            serve_http(self.web, web::routes(&shared), shutdown.clone()).await;
+        };
         ready.signal();
         tokio::join!(
             serve_rpc(self.submitters, service::for_submitters(&shared), shutdown.clone()),
             serve_rpc(self.masters, service::for_masters(&shared, tokens.master_auth()), shutdown.clone()),
             serve_rpc(self.nodes, service::for_nodes(&shared, secret.auth()), shutdown.clone()),
+            serve_rpc(self.operators, service::for_operators(&shared), shutdown.clone()),
+            serve_web,
+            shutdown.run_until_cancelled(shared.follow_fair_file()),
             keep_time,
         );
         shared.store.close().await;
@@ -98,6 +119,10 @@ impl Shared {
         state.schedule(now);
         state.take_unsaved().for_each(|(id, record)| self.store.put(id, record));
         outcome
+    }
+
+    async fn user(&self, name: &str) -> User {
+        User { name: name.into(), groups: self.groups.of(name).await }
     }
 
     /// Waits until the state would know of this application. A new one never waits for the store to be read.

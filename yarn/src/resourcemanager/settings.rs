@@ -10,7 +10,6 @@ use crate::scheduler::Policy;
 pub struct Settings {
     pub policy: Policy,
     pub max_attempts: u32,
-    pub max_applications: usize,
     pub max_completed: usize,
     pub heartbeat_interval: Duration,
     pub rejoin_wait: Duration,
@@ -25,14 +24,12 @@ impl Settings {
         let policy = Policy {
             min_container_mb: config.get(&keys::MIN_CONTAINER_MB)?,
             max_container_mb: config.get_opt(&keys::MAX_CONTAINER_MB)?.unwrap_or(Policy::NO_LIMIT_MB),
-            master_share: config.get(&keys::MASTER_SHARE)?,
             host_delay: config.get(&keys::HOST_DELAY)?.0,
             rack_delay: config.get(&keys::RACK_DELAY)?.0,
         };
         let settings = Self {
             policy,
             max_attempts: config.get(&keys::MAX_ATTEMPTS)?,
-            max_applications: config.get(&keys::MAX_APPLICATIONS)?,
             max_completed: config.get(&keys::MAX_COMPLETED)?,
             heartbeat_interval: config.get(&keys::HEARTBEAT_INTERVAL)?.0,
             rejoin_wait: config.get(&keys::REJOIN_WAIT)?.0,
@@ -44,7 +41,6 @@ impl Settings {
         let checks = [
             (policy.min_container_mb > 0, keys::MIN_CONTAINER_MB.name, "at least 1"),
             (policy.max_container_mb >= policy.min_container_mb, keys::MAX_CONTAINER_MB.name, "at least the minimum"),
-            ((0.0..=1.0).contains(&policy.master_share), keys::MASTER_SHARE.name, "a number from 0 to 1"),
             (settings.max_attempts > 0, keys::MAX_ATTEMPTS.name, "at least 1"),
             (settings.max_completed > 0, keys::MAX_COMPLETED.name, "at least 1"),
             (!beat.is_zero() && beat.as_secs() < 60, keys::HEARTBEAT_INTERVAL.name, "from 1 ms to under a minute"),

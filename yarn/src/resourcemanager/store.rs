@@ -13,10 +13,12 @@ use prost::Message;
 use tokio::sync::oneshot;
 use tusk_config::Config;
 use tusk_daemon::now_millis;
-use tusk_protocol::proto::yarn::{ApplicationReportProto, ApplicationSubmissionContextProto, NodeIdProto};
-use tusk_protocol::yarn::{ApplicationId, required};
+use tusk_protocol::proto::yarn::{
+    ApplicationReportProto, ApplicationSubmissionContextProto, ContainerReportProto, NodeIdProto,
+};
+use tusk_protocol::yarn::{ApplicationId, Resource, convert_all, required};
 
-use super::state::Record;
+use super::state::{Ledger, Record};
 use crate::folder::Claim;
 use crate::{Error, keys};
 
@@ -53,6 +55,11 @@ struct StoredRecord {
     epoch: u32,
     #[prost(message, optional, tag = "6")]
     master_node: Option<NodeIdProto>,
+    #[prost(message, repeated, tag = "7")]
+    masters: Vec<ContainerReportProto>,
+    /// Those of a [`Ledger`], in the order of its fields.
+    #[prost(uint64, repeated, tag = "8")]
+    totals: Vec<u64>,
 }
 
 impl Store {
@@ -177,18 +184,25 @@ fn open_when_free(path: &Path) -> sled::Result<sled::Db> {
     open()
 }
 
-fn encode(Record { report, submission, failures, epoch, master_node }: Record) -> Vec<u8> {
+fn encode(Record { report, submission, failures, epoch, master_node, ledger }: Record) -> Vec<u8> {
     let submission = submission.map(|submission| Arc::unwrap_or_clone(submission).into());
     let (report, master_node) = (Some(report.into()), master_node.map(Into::into));
-    StoredRecord { format: FORMAT, report, submission, failures, epoch, master_node }.encode_to_vec()
+    let Ledger { spent, wasted, preempted_containers, masters } = ledger;
+    let totals = vec![spent.memory_mb, spent.vcores, wasted.memory_mb, wasted.vcores, preempted_containers];
+    let masters = masters.into_iter().map(Into::into).collect();
+    StoredRecord { format: FORMAT, report, submission, failures, epoch, master_node, masters, totals }.encode_to_vec()
 }
 
 fn decode(bytes: &[u8]) -> Fallible<Record> {
-    let StoredRecord { format, report, submission, failures, epoch, master_node } = Message::decode(bytes)?;
+    let StoredRecord { format, report, submission, failures, epoch, master_node, masters, totals } =
+        Message::decode(bytes)?;
     if format != FORMAT {
         return Err(format!("a record has format {format}, which needs a newer tusk").into());
     }
     let submission = submission.map(TryInto::try_into).transpose()?.map(Arc::new);
     let master_node = master_node.map(TryInto::try_into).transpose()?;
-    Ok(Record { report: required(report, "report")?, submission, failures, epoch, master_node })
+    let total = |index: usize| totals.get(index).copied().unwrap_or_default();
+    let (spent, wasted) = (Resource::new(total(0), total(1)), Resource::new(total(2), total(3)));
+    let ledger = Ledger { spent, wasted, preempted_containers: total(4), masters: convert_all(masters)? };
+    Ok(Record { report: required(report, "report")?, submission, failures, epoch, master_node, ledger })
 }

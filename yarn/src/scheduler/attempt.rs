@@ -1,41 +1,81 @@
 //! What one attempt holds and what it wants.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use foldhash::HashSet;
-use tusk_protocol::yarn::{Ask, AskKey, AttemptId, ContainerId, Resource};
+use tusk_protocol::yarn::{Ask, AskKey, AttemptId, ContainerId, Place, Resource};
 
-use super::demand::Offer;
-use super::nodes::{Node, NodeSet, Nodes};
-use super::shares::Rank;
+use super::demand::{Demand, Offer};
+use super::nodes::{Node, NodeKey, Nodes};
+use super::queue::Usage;
 use super::tier::{Placement, Tier};
+use super::tree::{QueueKey, Queues};
 use super::{Allocation, MASTER_NUMBER, Policy, is_master};
 
 pub struct Attempt {
-    next_container: ContainerId,
+    pub user: Arc<str>,
+    pub queue: QueueKey,
+    pub is_admitted: bool,
+    pub next_container: ContainerId,
+    pub master_mb: u64,
+    pub held: Resource,
+    pub containers: BTreeMap<ContainerId, Allocation>,
+    /// Bounds on the sizes that it has asked for since it last wanted nothing.
+    pub smallest_mb: u64,
+    pub largest: Resource,
     /// By priority. Each wants at least one container.
     tiers: BTreeMap<i32, Tier>,
     /// Hosts and racks.
     avoided: HashSet<String>,
-    used_mb: u64,
-    pub containers: BTreeMap<ContainerId, Allocation>,
+}
+
+/// What the rest of the scheduler keeps count of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Standing {
+    pub usage: Usage,
+    /// The least that it would take, if it is in line.
+    pub smallest_mb: Option<u64>,
 }
 
 impl Attempt {
-    pub fn new(attempt: AttemptId, epoch: u32, first_number: u64) -> Self {
+    /// It has yet to be seated in a queue. One whose master was placed before needs no admission.
+    pub fn new(attempt: AttemptId, epoch: u32, user: &str, has_master: bool) -> Self {
         Self {
-            next_container: ContainerId { attempt, epoch, number: first_number },
+            user: user.into(),
+            queue: Queues::ROOT,
+            is_admitted: has_master,
+            next_container: ContainerId { attempt, epoch, number: MASTER_NUMBER + u64::from(has_master) },
+            master_mb: 0,
+            held: Resource::default(),
+            containers: BTreeMap::new(),
+            smallest_mb: u64::MAX,
+            largest: Resource::default(),
             tiers: BTreeMap::new(),
             avoided: HashSet::default(),
-            used_mb: 0,
-            containers: BTreeMap::new(),
         }
     }
 
-    /// Its place in line, if it wants anything.
-    pub fn rank(&self) -> Option<Rank> {
-        (!self.tiers.is_empty()).then_some(Rank { used_mb: self.used_mb, attempt: self.next_container.attempt })
+    pub fn standing(&self) -> Standing {
+        let is_waiting = self.is_admitted && !self.tiers.is_empty();
+        let usage = Usage {
+            held: self.held,
+            attempts: 1,
+            admitted: self.is_admitted.into(),
+            masters_mb: if self.is_admitted { self.master_mb } else { 0 },
+            waiting: is_waiting.into(),
+        };
+        Standing { usage, smallest_mb: is_waiting.then_some(self.smallest_mb) }
+    }
+
+    /// The sum and the number of the containers that it waits for.
+    pub fn wanted(&self) -> (Resource, u64) {
+        self.demands().fold(Default::default(), |(mut sum, number), demand| {
+            let count = if self.needs_master() { 1 } else { demand.count() };
+            sum += demand.size.times(count);
+            (sum, number + count)
+        })
     }
 
     pub fn needs_master(&self) -> bool {
@@ -46,13 +86,21 @@ impl Attempt {
         self.containers.values().next().filter(|first| is_master(first.id))
     }
 
-    pub fn ask(&mut self, asks: &[Ask], policy: &Policy) {
+    pub fn ask(&mut self, asks: &[Ask], policy: &Policy, nodes: &Nodes) {
+        if self.tiers.is_empty() {
+            (self.smallest_mb, self.largest) = (u64::MAX, Resource::default());
+        }
         for ask in asks {
             self.tiers.entry(ask.key.priority).or_default().update(ask, policy);
+            if ask.place == Place::Anywhere && ask.count > 0 {
+                let size = policy.round_up(ask.size);
+                (self.smallest_mb, self.largest) = (self.smallest_mb.min(size.memory_mb), self.largest.most(size));
+            }
         }
-        for ask in asks {
-            self.drop_if_met(ask.key);
+        if self.needs_master() {
+            self.master_mb = self.largest.memory_mb;
         }
+        asks.chunk_by(|a, b| a.key == b.key).for_each(|alike| self.tidy(alike[0].key, nodes));
     }
 
     pub fn withdraw_asks(&mut self) {
@@ -67,55 +115,69 @@ impl Attempt {
         }
     }
 
-    /// A priority and its placement, from the first tier that accepts an offered node. One that waits for a nearer
-    /// node does not hold up the others.
-    pub fn choose(
-        &mut self,
-        now: Instant,
-        policy: &Policy,
-        nodes: &Nodes,
-        offered: &NodeSet,
-        mut on_wait: impl FnMut(Instant),
-    ) -> Option<(i32, Placement)> {
-        let for_master = self.needs_master();
-        let avoids = |node: &Node| self.avoided.contains(&node.id.host) || self.avoided.contains(&node.rack);
+    /// The placement of the first tier that accepts an offered node. One that waits for a nearer node does not hold up
+    /// the others.
+    pub fn choose(&mut self, offer: &Offer, mut on_wait: impl FnMut(Instant)) -> Option<Placement> {
+        let (id, avoided) = (self.next_container, &self.avoided);
         let admits = |node: &Node, size: Resource| {
-            size.memory_mb <= node.free_mb() && !avoids(node) && (!for_master || nodes.admits_master(node, size))
+            size.memory_mb <= node.free_mb() && may_use(id, avoided, offer.nodes, node, size)
         };
-        let offer = Offer { now, policy, nodes, offered, admits: &admits };
-        self.tiers.iter_mut().find_map(|(priority, tier)| Some((*priority, tier.choose(&offer, &mut on_wait)?)))
+        self.tiers.iter_mut().find_map(|(priority, tier)| tier.choose(*priority, offer, &admits, &mut on_wait))
+    }
+
+    /// The node that would soonest have room for its first container that is over `above_mb` and within `room`.
+    pub fn node_to_await(&self, nodes: &Nodes, above_mb: u64, room: Resource) -> Option<NodeKey> {
+        let demand = self.demands().find(|demand| demand.size.memory_mb > above_mb && demand.size.fits_in(room))?;
+        demand.roomiest(nodes, |node| {
+            demand.size.memory_mb <= node.mb_for_tasks()
+                && may_use(self.next_container, &self.avoided, nodes, node, demand.size)
+        })
     }
 
     /// Turns what was chosen into a container.
-    pub fn take(&mut self, priority: i32, placement: Placement, node: &Node) -> Allocation {
-        let ask = AskKey { priority, request_id: placement.request_id };
-        let allocation = Allocation { id: self.next_container, node: placement.node, size: placement.size, ask };
-        self.tiers.get_mut(&priority).expect("a placement comes from a tier").take(placement, node);
-        self.drop_if_met(ask);
+    pub fn take(&mut self, now: Instant, placement: Placement, nodes: &Nodes) -> Allocation {
+        let Placement { ask, size, .. } = placement;
+        let allocation = Allocation { id: self.next_container, node: placement.node, size, ask, since: now };
+        self.tiers.get_mut(&ask.priority).expect("a placement comes from a tier").take(placement, nodes);
+        self.tidy(ask, nodes);
         if self.needs_master() {
             self.withdraw_asks();
         }
         self.next_container.number += 1;
+        self.occupy(allocation);
         allocation
     }
 
     pub fn occupy(&mut self, allocation: Allocation) {
-        self.used_mb += allocation.size.memory_mb;
+        if is_master(allocation.id) {
+            self.master_mb = allocation.size.memory_mb;
+        }
+        self.held += allocation.size;
         self.containers.insert(allocation.id, allocation);
     }
 
     pub fn release(&mut self, id: ContainerId) -> Option<Allocation> {
-        let allocation = self.containers.remove(&id)?;
-        self.used_mb -= allocation.size.memory_mb;
-        Some(allocation)
+        self.containers.remove(&id).inspect(|allocation| self.held -= allocation.size)
     }
 
-    fn drop_if_met(&mut self, ask: AskKey) {
+    fn demands(&self) -> impl Iterator<Item = &Demand> {
+        self.tiers.values().flat_map(Tier::demands)
+    }
+
+    fn tidy(&mut self, ask: AskKey, nodes: &Nodes) {
         if let Some(tier) = self.tiers.get_mut(&ask.priority) {
-            tier.drop_if_met(ask.request_id);
+            tier.tidy(ask.request_id, nodes);
             if tier.is_met() {
                 self.tiers.remove(&ask.priority);
             }
         }
     }
+}
+
+/// Whether a container could go on a node, if that had room.
+fn may_use(id: ContainerId, avoided: &HashSet<String>, nodes: &Nodes, node: &Node, size: Resource) -> bool {
+    node.kept_for.is_none_or(|attempt| attempt == id.attempt)
+        && !avoided.contains(&node.id.host)
+        && !avoided.contains(&node.rack)
+        && (!is_master(id) || nodes.admits_master_on(node, size.memory_mb))
 }

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 use tusk_protocol::yarn::{Ask, Place, Resource};
 
 use super::Policy;
-use super::nodes::{Node, NodeKey, NodeSet, Nodes};
+use super::node_set::NodeSet;
+use super::nodes::{Node, NodeKey, Nodes};
 
 #[derive(Default)]
 pub struct Demand {
@@ -37,12 +38,33 @@ pub struct Offer<'a> {
     pub policy: &'a Policy,
     pub nodes: &'a Nodes,
     pub offered: &'a NodeSet,
-    pub admits: &'a dyn Fn(&Node, Resource) -> bool,
+    /// The largest container that its queue and user may take.
+    pub room: Resource,
 }
+
+/// Whether an attempt can have a container of this size on a node now.
+pub type Admits<'a> = &'a dyn Fn(&Node, Resource) -> bool;
 
 impl Demand {
     pub fn is_met(&self) -> bool {
         self.anywhere.containers == 0
+    }
+
+    pub fn count(&self) -> u64 {
+        self.anywhere.containers.into()
+    }
+
+    pub fn hosts(&self) -> impl Iterator<Item = &String> {
+        self.hosts.keys()
+    }
+
+    pub fn wants_host(&self, host: &str) -> bool {
+        self.hosts.contains_key(host)
+    }
+
+    /// Whether some node that it names could ever hold it.
+    pub fn hopes_for_host(&self, nodes: &Nodes) -> bool {
+        self.host_nodes(nodes).any(|key| nodes[key].is_live && self.size.memory_mb <= nodes[key].capacity.memory_mb)
     }
 
     pub fn update(&mut self, ask: &Ask, policy: &Policy) {
@@ -65,12 +87,13 @@ impl Demand {
     }
 
     /// The least loaded node that has room and is this near.
-    pub fn best_node(&self, locality: Locality, offer: &Offer) -> Option<NodeKey> {
-        let has_room = |key: &NodeKey| (offer.admits)(&offer.nodes[*key], self.size);
+    pub fn best_node(&self, locality: Locality, offer: &Offer, admits: Admits) -> Option<NodeKey> {
+        let has_room = |key: &NodeKey| admits(&offer.nodes[*key], self.size);
         let first_offered = |is_near: &dyn Fn(&Node) -> bool| {
-            offer.offered.iter().map(|load| load.node).find(|key| is_near(&offer.nodes[*key]) && has_room(key))
+            offer.offered.least_loaded(self.size.memory_mb, |key| is_near(&offer.nodes[key]) && has_room(&key))
         };
         match locality {
+            _ if !self.size.fits_in(offer.room) => None,
             // A few hosts are quick to look up, and a walk through the offer soon meets one of many.
             Locality::Host if self.hosts.len().pow(2) <= offer.offered.len() => {
                 self.host_nodes(offer.nodes).filter(has_room).min_by_key(|key| offer.nodes.load(*key))
@@ -82,10 +105,18 @@ impl Demand {
         }
     }
 
+    /// The usable node with the most free memory, on one of its hosts if there is one.
+    pub fn roomiest(&self, nodes: &Nodes, is_usable: impl Fn(&Node) -> bool) -> Option<NodeKey> {
+        let best = |keys: &mut dyn Iterator<Item = NodeKey>| {
+            keys.filter(|key| is_usable(&nodes[*key])).max_by_key(|key| (nodes[*key].free_mb(), *key))
+        };
+        best(&mut self.host_nodes(nodes))
+            .or_else(|| self.anywhere.is_acceptable.then(|| best(&mut nodes.iter().map(|(key, _)| key)))?)
+    }
+
     /// How long to hope for a nearer node before taking one like this. Nobody waits for what cannot come.
     pub fn delay(&self, locality: Locality, &Offer { nodes, policy, .. }: &Offer) -> Duration {
-        let could_hold = |key| nodes[key].is_live && self.size.memory_mb <= nodes[key].capacity.memory_mb;
-        let hopes_for_host = locality != Locality::Host && self.host_nodes(nodes).any(could_hold);
+        let hopes_for_host = self.hopes_for_host(nodes);
         let hopes_for_rack = locality == Locality::Anywhere && self.racks.keys().any(|rack| nodes.has_rack(rack));
         policy.host_delay * hopes_for_host.into() + policy.rack_delay * hopes_for_rack.into()
     }
@@ -96,9 +127,9 @@ impl Demand {
 }
 
 fn set(counts: &mut HashMap<String, Count>, name: &str, count: Count) {
-    if count.containers == 0 {
-        counts.remove(name);
-    } else {
-        counts.insert(name.into(), count);
+    match counts.get_mut(name) {
+        _ if count.containers == 0 => _ = counts.remove(name),
+        Some(known) => *known = count,
+        None => _ = counts.insert(name.into(), count),
     }
 }

@@ -6,23 +6,40 @@
 //!
 //! Only memory limits placement, as in Hadoop's default. Cores choose among the nodes that have room.
 
+mod admission;
 mod attempt;
 mod demand;
+mod node_set;
 mod nodes;
+mod preemption;
+mod queue;
+mod reservation;
+mod review;
+mod round;
 mod shares;
 #[cfg(test)]
 mod tests;
 mod tier;
+mod tree;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tusk_protocol::yarn::{Ask, AskKey, AttemptId, ContainerId, NodeId, Resource};
 
-use self::attempt::Attempt;
+pub use self::admission::Obstacle;
+use self::attempt::{Attempt, Standing};
 pub use self::nodes::{Node, NodeKey, Nodes};
-use self::shares::{Rank, Shares};
+use self::preemption::Ground;
+pub use self::queue::Queue;
+use self::reservation::Waits;
+pub use self::review::Review;
+pub use self::tree::{QueueKey, Queues};
+use crate::queues::{Layout, NoQueue};
+
+/// How often [`Scheduler::review`] is to be called.
+pub const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The number of each attempt's first container, which holds its master.
 const MASTER_NUMBER: u64 = 1;
@@ -36,8 +53,6 @@ pub struct Policy {
     /// Sizes are rounded up to a multiple of this.
     pub min_container_mb: u64,
     pub max_container_mb: u64,
-    /// The part of the cluster's memory, and of each node's, that masters may hold. The first is exempt.
-    pub master_share: f64,
     /// How long an ask passes up other nodes for one of its hosts.
     pub host_delay: Duration,
     /// How much longer it passes them up for one of its racks.
@@ -51,6 +66,14 @@ pub struct Allocation {
     pub node: NodeKey,
     pub size: Resource,
     pub ask: AskKey,
+    pub since: Instant,
+}
+
+/// Whose an attempt is, and the path of its queue.
+#[derive(Clone, Copy)]
+pub struct Seat<'a> {
+    pub user: &'a str,
+    pub queue: &'a str,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -65,59 +88,99 @@ pub struct NeverFits {
 
 pub struct Scheduler {
     policy: Policy,
+    layout: Layout,
     nodes: Nodes,
+    queues: Queues,
     attempts: HashMap<AttemptId, Attempt>,
-    shares: Shares,
+    /// How many attempts in line have each size as their smallest.
+    smallest_sizes: BTreeMap<u64, usize>,
+    /// Whether nodes or attempts have come or gone since shares were worked out.
+    is_unsettled: bool,
     /// Attempts that may now accept a node that they did not before.
-    changed: BTreeSet<AttemptId>,
+    changed: HashSet<AttemptId>,
     /// When an attempt's wait for locality runs out. An entry that no longer applies costs one needless look.
     deadlines: BTreeSet<(Instant, AttemptId)>,
+    short_since: HashMap<(AttemptId, Ground), Instant>,
+    waits: Waits,
 }
 
 impl Scheduler {
-    pub fn new(policy: Policy) -> Self {
+    pub fn new(policy: Policy, layout: Layout) -> Self {
         Self {
             policy,
-            nodes: Nodes::new(policy),
+            nodes: Nodes::new(policy.min_container_mb, layout.master_share()),
+            queues: Queues::new(&layout.root),
+            layout,
             attempts: HashMap::default(),
-            shares: Shares::default(),
-            changed: BTreeSet::new(),
+            smallest_sizes: BTreeMap::new(),
+            is_unsettled: true,
+            changed: HashSet::default(),
             deadlines: BTreeSet::new(),
+            short_since: HashMap::default(),
+            waits: Waits::default(),
         }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
     }
 
     pub fn nodes(&self) -> &Nodes {
         &self.nodes
     }
 
+    pub fn queues(&self) -> &Queues {
+        &self.queues
+    }
+
+    /// Takes up another layout, unless some attempt's queue could not be a leaf in it.
+    pub fn rearrange(&mut self, layout: Layout) -> Result<(), NoQueue> {
+        let mut queues = Queues::new(&layout.root);
+        let seats = self.attempts.iter().map(|(id, attempt)| {
+            queues.enter(&self.queues[attempt.queue].path, *id, &attempt.user, attempt.standing().usage)
+        });
+        let seats: Vec<_> = seats.collect::<Result<_, _>>()?;
+        self.attempts.values_mut().zip(seats).for_each(|(attempt, queue)| attempt.queue = queue);
+        self.changed.extend(self.attempts.keys());
+        (self.nodes.master_share, self.is_unsettled) = (layout.master_share(), true);
+        (self.queues, self.layout) = (queues, layout);
+        Ok(())
+    }
+
     /// Adds a node, or brings back one that was removed.
     pub fn add_node(&mut self, id: NodeId, rack: String, capacity: Resource) -> NodeKey {
-        self.reconsider_masters();
+        self.is_unsettled = true;
         self.nodes.add(id, rack, capacity)
     }
 
     /// Removes a node whose containers have all been released.
     pub fn remove_node(&mut self, node: NodeKey) {
+        self.is_unsettled = true;
         self.nodes.remove(node);
     }
 
     /// Starts an attempt, whose first container will be its master. Its containers' ids carry `epoch`.
-    pub fn add_attempt(&mut self, id: AttemptId, epoch: u32, master_asks: &[Ask]) {
-        self.attempts.insert(id, Attempt::new(id, epoch, MASTER_NUMBER));
+    pub fn add_attempt(&mut self, id: AttemptId, epoch: u32, seat: Seat, master_asks: &[Ask]) {
+        self.seat(id, Attempt::new(id, epoch, seat.user, false), seat.queue);
         self.ask(id, master_asks);
     }
 
     /// Takes up an attempt whose master was placed before a restart.
-    pub fn resume_attempt(&mut self, id: AttemptId, epoch: u32) {
-        self.attempts.insert(id, Attempt::new(id, epoch, MASTER_NUMBER + 1));
+    pub fn resume_attempt(&mut self, id: AttemptId, epoch: u32, seat: Seat) {
+        self.seat(id, Attempt::new(id, epoch, seat.user, true), seat.queue);
+    }
+
+    /// Moves an attempt, with all that it holds, to another queue.
+    pub fn move_attempt(&mut self, id: AttemptId, queue: &str) {
+        if let Some(attempt) = self.unseat(id) {
+            self.seat(id, attempt, queue);
+        }
     }
 
     /// Removes an attempt whose containers have all been released.
     pub fn remove_attempt(&mut self, id: AttemptId) {
         self.withdraw_asks(id);
-        self.changed.remove(&id);
-        let attempt = self.attempts.remove(&id);
-        assert!(attempt.is_none_or(|attempt| attempt.containers.is_empty()), "{id} still holds containers");
+        assert!(self.unseat(id).is_none_or(|attempt| attempt.containers.is_empty()), "{id} still holds containers");
     }
 
     /// Refuses a size that would not fit even if nothing ran but the master of `asker`.
@@ -140,16 +203,17 @@ impl Scheduler {
     /// The largest container that some node could hold. With no node yet, only the setting limits it.
     pub fn largest_container(&self) -> Resource {
         let capacities = self.nodes.iter().map(|(_, node)| node.capacity);
-        let largest = capacities.reduce(|a, b| Resource::new(a.memory_mb.max(b.memory_mb), a.vcores.max(b.vcores)));
-        let Resource { memory_mb, vcores } = largest.unwrap_or(Resource::new(u64::MAX, u64::MAX));
+        let largest = capacities.reduce(Resource::most);
+        let Resource { memory_mb, vcores } = largest.unwrap_or(Resource::UNLIMITED);
         Resource::new(memory_mb.min(self.policy.max_container_mb), vcores)
     }
 
     /// Replaces the counts that these asks name.
     pub fn ask(&mut self, id: AttemptId, asks: &[Ask]) {
-        if !asks.is_empty() {
-            let policy = self.policy;
-            self.edit(id, |attempt| attempt.ask(asks, &policy));
+        if let Some(attempt) = self.attempts.get_mut(&id).filter(|_| !asks.is_empty()) {
+            let before = attempt.standing();
+            attempt.ask(asks, &self.policy, &self.nodes);
+            self.follow(id, before);
             self.changed.insert(id);
         }
     }
@@ -174,9 +238,7 @@ impl Scheduler {
     pub fn release(&mut self, id: ContainerId) -> Option<Allocation> {
         let allocation = self.edit(id.attempt, |attempt| attempt.release(id))??;
         self.nodes.release(&allocation);
-        if is_master(id) {
-            self.reconsider_masters();
-        }
+        self.is_unsettled |= is_master(id);
         Some(allocation)
     }
 
@@ -188,64 +250,81 @@ impl Scheduler {
         self.attempts.get(&id).into_iter().flat_map(|attempt| attempt.containers.values())
     }
 
-    /// Grants all that can be granted, one container at a time, each to the most deserving attempt that can use one.
-    pub fn schedule(&mut self, now: Instant) -> Vec<Allocation> {
-        while let Some(&(deadline, id)) = self.deadlines.first()
-            && deadline <= now
-        {
-            self.deadlines.pop_first();
-            self.changed.insert(id);
-        }
-        let mut grants = Vec::new();
-        // Room only shrinks during this call, so an attempt that found none need not be asked again.
-        let mut passed = None;
-        while let Some(rank) = self.next_candidate(passed) {
-            let id = rank.attempt;
-            let offered = if self.changed.remove(&id) { self.nodes.open() } else { self.nodes.freed() };
-            let attempt = self.attempts.get_mut(&id).expect("a ranked attempt exists");
-            let on_wait = |deadline| _ = self.deadlines.insert((deadline, id));
-            match attempt.choose(now, &self.policy, &self.nodes, offered, on_wait) {
-                Some((priority, placement)) => {
-                    let allocation = attempt.take(priority, placement, &self.nodes[placement.node]);
-                    self.shares.replace(Some(rank), attempt.rank());
-                    self.occupy(allocation);
-                    self.changed.insert(id);
-                    grants.push(allocation);
-                }
-                None => passed = Some(rank),
-            }
-        }
-        self.changed.clear();
-        self.nodes.forget_freed();
-        grants
+    /// The sum and the number of an attempt's containers.
+    pub fn held(&self, id: AttemptId) -> (Resource, u64) {
+        self.attempts.get(&id).map(|attempt| (attempt.held, attempt.containers.len() as u64)).unwrap_or_default()
     }
 
-    fn next_candidate(&self, passed: Option<Rank>) -> Option<Rank> {
-        if self.nodes.freed().is_empty() {
-            self.changed.iter().filter_map(|id| self.attempts.get(id)?.rank()).min()
-        } else {
-            self.shares.next_after(passed)
-        }
+    /// The sum and the number of the containers that an attempt waits for.
+    pub fn wanted(&self, id: AttemptId) -> (Resource, u64) {
+        self.attempts.get(&id).map(Attempt::wanted).unwrap_or_default()
     }
 
-    /// Changes an attempt, and moves it to its new place in line.
+    /// What more an attempt could get without preempting.
+    pub fn headroom(&self, id: AttemptId) -> Resource {
+        let (attempt, free) = (&self.attempts[&id], self.nodes.totals().free());
+        let user_mb = self.queues[attempt.queue].user_room_mb(&attempt.user, free.memory_mb);
+        // A user who is below their limit may take one more container of any size.
+        let user_mb = if user_mb > 0 { user_mb.max(attempt.largest.memory_mb) } else { 0 };
+        free.least(self.queues.room(attempt.queue)).least(Resource::new(user_mb, u64::MAX))
+    }
+
+    fn smallest_wanted_mb(&self) -> Option<u64> {
+        self.smallest_sizes.keys().next().copied()
+    }
+
+    fn seat(&mut self, id: AttemptId, mut attempt: Attempt, queue: &str) {
+        let seated = self.queues.enter(queue, id, &attempt.user, attempt.standing().usage);
+        attempt.queue = seated.expect("a queue is checked before an attempt is put in it");
+        self.attempts.insert(id, attempt);
+        self.changed.insert(id);
+        self.is_unsettled = true;
+    }
+
+    fn unseat(&mut self, id: AttemptId) -> Option<Attempt> {
+        let attempt = self.attempts.remove(&id)?;
+        self.queues.leave(attempt.queue, id, &attempt.user, attempt.standing().usage);
+        self.is_unsettled = true;
+        Some(attempt)
+    }
+
     fn edit<T>(&mut self, id: AttemptId, change: impl FnOnce(&mut Attempt) -> T) -> Option<T> {
         let attempt = self.attempts.get_mut(&id)?;
-        let before = attempt.rank();
+        let before = attempt.standing();
         let outcome = change(attempt);
-        self.shares.replace(before, attempt.rank());
+        self.follow(id, before);
         Some(outcome)
     }
 
-    /// The masters' share of the cluster has grown, so one that waits for it may now go on any node.
-    fn reconsider_masters(&mut self) {
-        self.changed.extend(self.attempts.iter().filter(|(_, attempt)| attempt.needs_master()).map(|(id, _)| *id));
+    /// Brings the counts up to date with a change in an attempt.
+    fn follow(&mut self, id: AttemptId, before: Standing) {
+        let attempt = &self.attempts[&id];
+        let after = attempt.standing();
+        if after.usage != before.usage {
+            self.queues.update(attempt.queue, id, &attempt.user, before.usage, after.usage);
+        }
+        if after.smallest_mb != before.smallest_mb {
+            before.smallest_mb.inspect(|mb| _ = self.smallest_sizes.entry(*mb).and_modify(|count| *count -= 1));
+            after.smallest_mb.inspect(|mb| *self.smallest_sizes.entry(*mb).or_default() += 1);
+            self.smallest_sizes.retain(|_, count| *count > 0);
+        }
+    }
+}
+
+impl Allocation {
+    /// Its size times its milliseconds so far.
+    pub fn cost(&self, now: Instant) -> Resource {
+        self.size.times((now - self.since).as_millis() as u64)
     }
 }
 
 impl Policy {
     /// Java's masters keep sizes in an `int`.
     pub const NO_LIMIT_MB: u64 = i32::MAX as u64;
+
+    fn without_delays(self) -> Self {
+        Self { host_delay: Duration::ZERO, rack_delay: Duration::ZERO, ..self }
+    }
 
     fn round_up(&self, size: Resource) -> Resource {
         let memory_mb = size.memory_mb.max(1).checked_next_multiple_of(self.min_container_mb).unwrap_or(u64::MAX);

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::ops::Index;
 
 use foldhash::HashMap;
-use tusk_protocol::yarn::{ContainerId, NodeId, Resource};
+use tusk_protocol::yarn::{AttemptId, ContainerId, NodeId, Resource};
 
-use super::{Allocation, Policy, is_master};
+use super::node_set::{Load, NodeSet};
+use super::{Allocation, is_master};
 
 /// A node's slot, which it keeps when it is lost and comes back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,6 +21,8 @@ pub struct Node {
     pub used: Resource,
     pub containers: BTreeSet<ContainerId>,
     pub is_live: bool,
+    /// The only attempt that may have its free memory.
+    pub(super) kept_for: Option<AttemptId>,
     masters: Resource,
 }
 
@@ -28,21 +31,17 @@ impl Node {
     pub fn free_mb(&self) -> u64 {
         if self.is_live { self.capacity.memory_mb.saturating_sub(self.used.memory_mb) } else { 0 }
     }
-}
 
-/// Orders nodes by how busy tasks keep their cores, then by how full their memory is. Masters mostly sleep.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Load {
-    cores_permille: u64,
-    memory_permille: u64,
-    pub node: NodeKey,
+    /// What it would have free once its tasks had ended.
+    pub(super) fn mb_for_tasks(&self) -> u64 {
+        if self.is_live { self.capacity.memory_mb.saturating_sub(self.masters.memory_mb) } else { 0 }
+    }
 }
-
-/// Nodes with room, the least loaded first.
-pub type NodeSet = BTreeSet<Load>;
 
 pub struct Nodes {
-    policy: Policy,
+    min_container_mb: u64,
+    /// The part of the cluster's memory, and of each node's, that masters may hold. The first is exempt.
+    pub(super) master_share: f64,
     table: Vec<Node>,
     by_host: HashMap<String, Vec<NodeKey>>,
     live_by_rack: HashMap<String, usize>,
@@ -61,15 +60,22 @@ pub struct Totals {
     masters_mb: u64,
 }
 
+impl Totals {
+    pub fn free(&self) -> Resource {
+        self.capacity - self.used
+    }
+}
+
 impl Nodes {
-    pub(super) fn new(policy: Policy) -> Self {
+    pub(super) fn new(min_container_mb: u64, master_share: f64) -> Self {
         Self {
-            policy,
+            min_container_mb,
+            master_share,
             table: Vec::new(),
             by_host: HashMap::default(),
             live_by_rack: HashMap::default(),
-            open: NodeSet::new(),
-            freed: NodeSet::new(),
+            open: NodeSet::default(),
+            freed: NodeSet::default(),
             totals: Totals::default(),
         }
     }
@@ -116,20 +122,25 @@ impl Nodes {
         }
     }
 
-    /// Whether masters would stay within their share, of the cluster and of this node, with one more there.
-    pub(super) fn admits_master(&self, node: &Node, size: Resource) -> bool {
-        let within = |masters_mb: u64, capacity: Resource| {
-            masters_mb == 0
-                || (masters_mb + size.memory_mb) as f64 <= capacity.memory_mb as f64 * self.policy.master_share
-        };
-        within(self.totals.masters_mb, self.totals.capacity) && within(node.masters.memory_mb, node.capacity)
+    /// Whether masters would stay within their share of the cluster with one more.
+    pub(super) fn admits_master(&self, size_mb: u64) -> bool {
+        self.is_within_share(self.totals.masters_mb, size_mb, self.totals.capacity)
+    }
+
+    /// The same, and of this node.
+    pub(super) fn admits_master_on(&self, node: &Node, size_mb: u64) -> bool {
+        self.admits_master(size_mb) && self.is_within_share(node.masters.memory_mb, size_mb, node.capacity)
+    }
+
+    pub(super) fn keep(&mut self, key: NodeKey, attempt: Option<AttemptId>) {
+        self.edit(key, attempt.is_none(), |node| node.kept_for = attempt);
     }
 
     pub(super) fn add(&mut self, id: NodeId, rack: String, capacity: Resource) -> NodeKey {
         let key = self.find(&id).unwrap_or(NodeKey(self.table.len()));
-        let (used, masters) = Default::default();
+        let (used, masters, kept_for) = Default::default();
         *self.live_by_rack.entry(rack.clone()).or_default() += 1;
-        let node = Node { id, rack, capacity, used, masters, containers: BTreeSet::new(), is_live: true };
+        let node = Node { id, rack, capacity, used, masters, kept_for, containers: BTreeSet::new(), is_live: true };
         match self.table.get_mut(key.0) {
             Some(slot) => {
                 assert!(!slot.is_live, "{} was added twice", slot.id);
@@ -152,7 +163,7 @@ impl Nodes {
         *self.live_by_rack.get_mut(&node.rack).expect("a live node's rack is counted") -= 1;
         self.totals.nodes -= 1;
         self.totals.capacity -= node.capacity;
-        self.edit(key, false, |node| node.is_live = false);
+        self.edit(key, false, |node| (node.is_live, node.kept_for) = (false, None));
     }
 
     pub(super) fn occupy(&mut self, &Allocation { id, node, size, .. }: &Allocation) {
@@ -177,17 +188,20 @@ impl Nodes {
         });
     }
 
+    fn is_within_share(&self, masters_mb: u64, more_mb: u64, capacity: Resource) -> bool {
+        masters_mb == 0 || masters_mb.saturating_add(more_mb) as f64 <= capacity.memory_mb as f64 * self.master_share
+    }
+
     /// Changes a node, and moves it to its new place in the sets.
     fn edit(&mut self, key: NodeKey, gains_room: bool, change: impl FnOnce(&mut Node)) {
-        let before = self.load(key);
-        self.open.remove(&before);
-        let was_freed = self.freed.remove(&before);
+        let (free_mb, load) = (self[key].free_mb(), self.load(key));
+        let was_freed = self.open.remove(free_mb, load) && self.freed.remove(free_mb, load);
         change(&mut self.table[key.0]);
-        if self[key].free_mb() >= self.policy.min_container_mb {
-            let after = self.load(key);
-            self.open.insert(after);
+        let (free_mb, load) = (self[key].free_mb(), self.load(key));
+        if free_mb >= self.min_container_mb {
+            self.open.insert(free_mb, load);
             if gains_room || was_freed {
-                self.freed.insert(after);
+                self.freed.insert(free_mb, load);
             }
         }
     }

@@ -162,7 +162,9 @@ async fn a_node_joins_only_with_the_secret_and_a_folder_of_its_own() {
 
 #[test]
 fn a_setting_that_cannot_be_honoured_stops_the_start() {
-    for (key, value) in [("yarn.acl.enable", "TRUE"), (keys::MASTER_SHARE.name, "50"), (keys::NODE_EXPIRY.name, "10")] {
+    for (key, value) in
+        [("yarn.node-labels.enabled", "TRUE"), (keys::MASTER_SHARE.name, "50"), (keys::NODE_EXPIRY.name, "10")]
+    {
         let error = ResourceManager::bind(&mut Config::from_iter([(key, value)])).err().unwrap();
         assert!(error.to_string().starts_with(key), "{error}");
     }

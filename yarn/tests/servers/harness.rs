@@ -72,7 +72,13 @@ impl Yarn {
         ]);
         // An address of its own, so that no other test's socket can take a port while its server restarts.
         let host = format!("127.{}.{}.{}", fastrand::u8(1..), fastrand::u8(..), fastrand::u8(1..255));
-        let addresses = [&keys::RESOURCE_MANAGER_ADDRESS, &keys::SCHEDULER_ADDRESS, &keys::TRACKER_ADDRESS];
+        let addresses = [
+            &keys::RESOURCE_MANAGER_ADDRESS,
+            &keys::SCHEDULER_ADDRESS,
+            &keys::TRACKER_ADDRESS,
+            &keys::ADMIN_ADDRESS,
+            &keys::RESOURCE_MANAGER_WEB_ADDRESS,
+        ];
         config.extend(addresses.map(|key| (key, format!("{host}:0"))));
         config.extend(settings.iter().copied());
         Secret::load_or_create(&config, &Disk::default()).unwrap();

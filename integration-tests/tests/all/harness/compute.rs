@@ -34,6 +34,9 @@ impl Compute {
         for (port, key) in (first_port + 1..).zip(manager.into_iter().chain(["dfs.namenode.http-address".into()])) {
             config.set(key, format!("localhost:{port}"));
         }
+        for (port, kind) in (first_port + 13..).zip(["admin", "webapp"]) {
+            config.set(format!("yarn.resourcemanager.{kind}.address"), format!("localhost:{port}"));
+        }
         SETTINGS.split_whitespace().chain(settings.split_whitespace()).for_each(|it| config.define(it).unwrap());
         site.write_local("cluster/conf/core-site.xml", config.to_xml());
         site.tusk("format").ok();

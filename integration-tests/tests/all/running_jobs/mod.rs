@@ -4,6 +4,7 @@ mod commands;
 mod commit;
 mod faults;
 mod history;
+mod queues;
 mod under_fire;
 
 use std::fs::{self, File};

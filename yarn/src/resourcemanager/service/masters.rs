@@ -15,7 +15,7 @@ use tusk_protocol::yarn::{AttemptId, BadMessage, MASTER_PROTOCOL, NodeId, conver
 
 use crate::error::Refusal;
 use crate::resourcemanager::Shared;
-use crate::resourcemanager::state::{Answer, QUEUE, Question};
+use crate::resourcemanager::state::{Answer, Question};
 use crate::tokens;
 
 pub fn routes(shared: &Arc<Shared>, auth: Auth) -> Service {
@@ -39,9 +39,10 @@ async fn register(
     let address = request.host.filter(|host| !host.is_empty()).zip(port).map(|(host, port)| HostPort::new(host, port));
     let tracking_url = request.tracking_url.filter(|url| !["", "N/A"].contains(&url.as_str()));
     shared.update(|state, now| state.register_master(now, id, address, tracking_url))?;
+    let state = shared.state.lock();
     Ok(RegisterApplicationMasterResponseProto {
-        maximum_capability: Some(shared.state.lock().scheduler().largest_container().into()),
-        queue: Some(QUEUE.into()),
+        maximum_capability: Some(state.scheduler().largest_container().into()),
+        queue: Some(state.report(id.application)?.queue),
         scheduler_resource_types: vec![SchedulerResourceTypes::Memory.into()],
         resource_types: super::resource_types(),
         ..RegisterApplicationMasterResponseProto::default()

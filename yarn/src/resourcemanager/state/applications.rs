@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 use tusk_protocol::yarn::{
-    ApplicationId, ApplicationReport, ApplicationState, BadMessage, FinalStatus, NodeId, Place, Submission,
+    ApplicationId, ApplicationReport, ApplicationState, AttemptId, BadMessage, FinalStatus, NodeId, Place, Resource,
+    Submission,
 };
 
 use super::{Now, Signal, State};
 use crate::error::Refusal;
+use crate::queues::User;
+use crate::resourcemanager::overview::ContainerView;
 
-/// The only queue.
-pub const QUEUE: &str = "default";
 /// Bounds what stays in memory after an application ends. It is Hadoop's limit on diagnostics too.
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
@@ -33,6 +34,24 @@ pub struct Record {
     pub epoch: u32,
     /// Where the current attempt's master was placed.
     pub master_node: Option<NodeId>,
+    pub ledger: Ledger,
+}
+
+/// What an application has had.
+#[derive(Clone, Default)]
+pub struct Ledger {
+    /// The [costs](crate::scheduler::Allocation::cost) of its containers that have ended.
+    pub spent: Resource,
+    /// Of those that were preempted.
+    pub wasted: Resource,
+    pub preempted_containers: u64,
+    pub masters: Vec<ContainerView>,
+}
+
+impl Ledger {
+    pub(super) fn master(&mut self, attempt: AttemptId) -> Option<&mut ContainerView> {
+        self.masters.last_mut().filter(|master| master.id.attempt == attempt)
+    }
 }
 
 impl State {
@@ -42,7 +61,7 @@ impl State {
     }
 
     /// A repeat changes nothing, so a submitter that missed the answer can try again.
-    pub fn submit(&mut self, now: Now, user: &str, submission: Submission) -> Result<(), Refusal> {
+    pub fn submit(&mut self, now: Now, user: &User, submission: Submission) -> Result<(), Refusal> {
         let id = submission.id;
         if self.applications.contains_key(&id) {
             return Ok(());
@@ -50,15 +69,16 @@ impl State {
         let labels = [&submission.name, &submission.kind].into_iter().chain(&submission.tags);
         Refusal::check_limit("the bytes of a name, type and tags", labels.map(String::len).sum(), MAX_TEXT_BYTES)?;
         let what = "unfinished applications (yarn.scheduler.capacity.maximum-applications)";
-        Refusal::check_limit(what, self.attempts.len() + 1, self.settings.max_applications)?;
-        check_queue(&submission.queue)?;
+        Refusal::check_limit(what, self.attempts.len() + 1, self.scheduler.layout().max_applications)?;
+        let queue = self.scheduler.layout().route(user, &submission.queue)?;
+        self.check_entry(user, &queue)?;
         self.check_master_fits(&submission)?;
         let report = ApplicationReport {
             id,
-            user: user.into(),
+            user: user.name.clone(),
             name: submission.name.clone(),
             kind: submission.kind.clone(),
-            queue: QUEUE.into(),
+            queue,
             tags: submission.tags.clone(),
             state: ApplicationState::Accepted,
             final_status: FinalStatus::Undefined,
@@ -76,7 +96,9 @@ impl State {
             failures: 0,
             epoch: 0,
             master_node: None,
+            ledger: Ledger::default(),
         });
+        self.tally.submitted += 1;
         self.start_attempt(now, id);
         Ok(())
     }
@@ -87,42 +109,36 @@ impl State {
         for record in records {
             let (id, is_over, was_placed) =
                 (record.report.id, record.submission.is_none(), record.master_node.is_some());
+            let no_queue = self.scheduler.queues().nearest(&record.report.queue).err();
             self.insert(record);
-            match (is_over, was_placed) {
-                (true, _) => self.retire(id),
-                (false, true) => self.resume_attempt(now, id),
-                (false, false) => self.start_attempt(now, id),
+            match no_queue {
+                _ if is_over => self.retire(id),
+                Some(error) => {
+                    self.conclude(now, id, ApplicationState::Killed, FinalStatus::Killed, error.to_string());
+                    self.retire(id);
+                }
+                None if was_placed => self.resume_attempt(now, id),
+                None => self.start_attempt(now, id),
             }
         }
         self.expire_masters(now);
     }
 
-    pub fn kill(&mut self, now: Now, id: ApplicationId, diagnostics: String) -> Result<(), Refusal> {
-        if !self.report(id)?.state.is_over() {
+    pub fn kill(&mut self, now: Now, user: &User, id: ApplicationId, reason: &str) -> Result<(), Refusal> {
+        if !self.managed_by(user, id, "kill")?.state.is_over() {
+            let diagnostics = format!("Killed by {}. {reason}", user.name).trim_end().to_owned();
             self.conclude(now, id, ApplicationState::Killed, FinalStatus::Killed, diagnostics);
-            self.close_attempt(id);
+            self.close_attempt(now, id);
         }
         Ok(())
     }
 
     pub fn report(&self, id: ApplicationId) -> Result<ApplicationReport, Refusal> {
-        let Record { report, master_node, .. } =
-            &self.applications.get(&id).ok_or(Refusal::UnknownApplication(id))?.record;
-        let mut report = report.clone();
-        if report.state == ApplicationState::Accepted && master_node.is_none() {
-            report.diagnostics.insert_str(
-                0,
-                match self.scheduler.nodes().totals().nodes {
-                    0 => "Waiting for a NodeManager to join the cluster. ",
-                    _ => "Waiting for other applications to free memory for this one's master. ",
-                },
-            );
+        let mut report = self.applications.get(&id).ok_or(Refusal::UnknownApplication(id))?.record.report.clone();
+        if let Some(obstacle) = report.attempt.and_then(|attempt| self.scheduler.obstacle(attempt)) {
+            report.diagnostics.insert_str(0, &format!("{obstacle} "));
         }
         Ok(report)
-    }
-
-    pub fn reports(&self) -> impl Iterator<Item = ApplicationReport> {
-        self.applications.keys().filter_map(|id| self.report(*id).ok())
     }
 
     /// Something to wait on, if the application goes on and its report is still `seen`.
@@ -147,6 +163,11 @@ impl State {
     ) {
         // The end of a message usually says what went wrong.
         diagnostics.drain(..diagnostics.ceil_char_boundary(diagnostics.len().saturating_sub(MAX_TEXT_BYTES)));
+        *match state {
+            ApplicationState::Failed => &mut self.tally.failed,
+            ApplicationState::Killed => &mut self.tally.killed,
+            _ => &mut self.tally.completed,
+        } += 1;
         self.edit_record(id, |record| {
             record.submission = None;
             let report = &mut record.report;
@@ -174,9 +195,4 @@ impl State {
     fn insert(&mut self, record: Record) {
         self.applications.insert(record.report.id, Application { record, signal: Signal::default() });
     }
-}
-
-pub fn check_queue(name: &str) -> Result<(), Refusal> {
-    let is_known = name.is_empty() || name.strip_prefix("root.").unwrap_or(name) == QUEUE;
-    if is_known { Ok(()) } else { Err(Refusal::UnknownQueue(name.into())) }
 }

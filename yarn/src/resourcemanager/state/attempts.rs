@@ -9,7 +9,12 @@ use tusk_protocol::yarn::{
 
 use super::masters::Mailbox;
 use super::{Now, State};
-use crate::scheduler::{Allocation, is_master};
+use crate::error::Refusal;
+use crate::queues::User;
+use crate::scheduler::{Allocation, Seat, is_master};
+
+/// A master that is lost with its node, or preempted, costs no attempt, so nothing else bounds their number.
+const MASTERS_REMEMBERED: usize = 32;
 
 pub(super) struct Attempt {
     pub id: AttemptId,
@@ -27,7 +32,13 @@ impl State {
             (report.master, report.tracking_url, record.master_node) = (None, None, None);
             (id, record.epoch, record.submission.clone().expect("an application that goes on has its submission"))
         });
-        self.scheduler.add_attempt(id, epoch, &submission.master_asks);
+        let report = &self.applications[&application].record.report;
+        self.scheduler.add_attempt(
+            id,
+            epoch,
+            Seat { user: &report.user, queue: &report.queue },
+            &submission.master_asks,
+        );
         self.attempts.insert(application, Attempt { id, heard: now.instant, mailbox: Mailbox::default() });
     }
 
@@ -35,13 +46,22 @@ impl State {
     pub(super) fn resume_attempt(&mut self, now: Now, application: ApplicationId) {
         let record = &self.applications[&application].record;
         let Some(id) = record.report.attempt else { return self.start_attempt(now, application) };
-        self.scheduler.resume_attempt(id, record.epoch);
+        self.scheduler.resume_attempt(
+            id,
+            record.epoch,
+            Seat { user: &record.report.user, queue: &record.report.queue },
+        );
         self.attempts.insert(application, Attempt { id, heard: now.instant, mailbox: Mailbox::default() });
     }
 
-    pub(super) fn master_placed(&mut self, now: Now, Allocation { id, node, .. }: Allocation) {
-        let node_id = self.scheduler.nodes()[node].id.clone();
-        self.edit_record(id.attempt.application, |record| record.master_node = Some(node_id));
+    pub(super) fn master_placed(&mut self, now: Now, allocation @ Allocation { id, node, .. }: Allocation) {
+        let master = self.container_view(now, &allocation);
+        self.edit_record(id.attempt.application, |record| {
+            record.master_node = Some(master.node.clone());
+            let masters = &mut record.ledger.masters;
+            masters.drain(..masters.len().saturating_sub(MASTERS_REMEMBERED - 1));
+            masters.push(master);
+        });
         self.attempt(id.attempt).heard = now.instant;
         self.link(node).signal.raise();
     }
@@ -67,7 +87,19 @@ impl State {
             exit_status::SUCCESS => "It exited without telling the ResourceManager that it had finished.",
             _ => &status.diagnostics,
         };
-        self.fail_attempt(now, status.id.attempt, status.exit_status != exit_status::ABORTED, reason);
+        let is_at_fault = ![exit_status::ABORTED, exit_status::PREEMPTED].contains(&status.exit_status);
+        self.fail_attempt(now, status.id.attempt, is_at_fault, reason);
+    }
+
+    /// Stops an attempt's master as if it had failed. An attempt that has ended stays as it is.
+    pub fn fail_master(&mut self, now: Now, user: &User, id: AttemptId) -> Result<(), Refusal> {
+        let report = self.managed_by(user, id.application, "fail an attempt of")?;
+        if report.attempt.is_none_or(|latest| latest < id) {
+            return Err(Refusal::UnknownAttempt(id));
+        } else if report.attempt == Some(id) && !report.state.is_over() {
+            self.fail_attempt(now, id, true, &format!("It was failed by {}.", user.name));
+        }
+        Ok(())
     }
 
     /// Gives up on masters that are silent, that did not come back after a restart, or that no node can hold.
@@ -90,24 +122,25 @@ impl State {
                     record.submission.as_ref().map(|submission| self.check_master_fits(submission))
             {
                 self.conclude(now, id.application, ApplicationState::Failed, FinalStatus::Failed, refusal.to_string());
-                self.close_attempt(id.application);
+                self.close_attempt(now, id.application);
             }
         }
     }
 
     /// Stops all of an attempt's containers, and retires its application if that is over.
-    pub(super) fn close_attempt(&mut self, application: ApplicationId) {
+    pub(super) fn close_attempt(&mut self, now: Now, application: ApplicationId) {
         let Attempt { id, .. } = self.attempts.remove(&application).expect("an attempt is closed once");
-        self.release_all(id, |_| true);
+        self.release_all(now, id, |_| true);
+        self.edit_record(application, |record| record.ledger.master(id).map(|master| master.finished_ms = now.unix_ms));
         self.scheduler.remove_attempt(id);
         if self.applications[&application].record.report.state.is_over() {
             self.retire(application);
         }
     }
 
-    pub(super) fn release_all(&mut self, attempt: AttemptId, which: fn(&ContainerId) -> bool) {
+    pub(super) fn release_all(&mut self, now: Now, attempt: AttemptId, which: fn(&ContainerId) -> bool) {
         let held: Vec<_> = self.scheduler.allocations(attempt).map(|allocation| allocation.id).filter(which).collect();
-        held.into_iter().for_each(|container| _ = self.release(container));
+        held.into_iter().for_each(|container| _ = self.release(now, container));
     }
 
     pub(super) fn attempt(&mut self, id: AttemptId) -> &mut Attempt {
@@ -123,20 +156,23 @@ impl State {
         reason: &str,
     ) {
         let Some(submission) = self.application(application).record.submission.clone() else {
-            return self.close_attempt(application);
+            return self.close_attempt(now, application);
         };
         tracing::info!(%application, attempt = number, ?reason, "a master has failed");
         let limit = submission.max_attempts.unwrap_or(u32::MAX).min(self.settings.max_attempts);
         let diagnostics = format!("The master of {application} failed on attempt {number}. {reason}");
         let record = &mut self.application(application).record;
+        if let Some(master) = record.ledger.master(AttemptId { application, number }) {
+            master.diagnostics = reason.into();
+        }
         record.failures += u32::from(is_at_fault);
         if record.failures < limit {
             record.report.diagnostics = diagnostics;
-            self.close_attempt(application);
+            self.close_attempt(now, application);
             self.start_attempt(now, application);
         } else {
             self.conclude(now, application, ApplicationState::Failed, FinalStatus::Failed, diagnostics);
-            self.close_attempt(application);
+            self.close_attempt(now, application);
         }
     }
 }

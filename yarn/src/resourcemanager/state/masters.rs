@@ -80,10 +80,10 @@ impl State {
             self.apply(now, id, question)?;
             self.schedule(now);
         }
-        let totals = self.scheduler.nodes().totals();
+        let (headroom, node_count) = (self.scheduler.headroom(id), self.scheduler.nodes().totals().nodes);
         let mailbox = &mut self.attempt(id).mailbox;
         let news = mem::take(&mut mailbox.news);
-        let answer = Answer { response_id, headroom: totals.capacity - totals.used, node_count: totals.nodes, ..news };
+        let answer = Answer { response_id, headroom, node_count, ..news };
         Ok(mailbox.last_answer.insert(answer).clone())
     }
 
@@ -104,7 +104,7 @@ impl State {
         self.hear(now, id)?.mailbox.last_answer.as_ref().ok_or(Refusal::NotRegistered(id))?;
         self.conclude(now, id.application, ApplicationState::Finished, status, diagnostics);
         self.scheduler.withdraw_asks(id);
-        self.release_all(id, |container| !is_master(*container));
+        self.release_all(now, id, |container| !is_master(*container));
         Ok(())
     }
 

@@ -7,6 +7,8 @@ mod applications;
 mod attempts;
 mod masters;
 mod nodes;
+mod sharing;
+mod views;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem;
@@ -17,12 +19,14 @@ use tokio::sync::watch;
 use tusk_protocol::yarn::{ApplicationId, Container, ContainerId, ContainerStatus};
 
 use self::applications::Application;
-pub use self::applications::{QUEUE, Record, check_queue};
+pub use self::applications::{Ledger, Record};
 use self::attempts::Attempt;
 pub use self::masters::{Answer, Question};
 pub use self::nodes::NodeDetails;
 use self::nodes::NodeLink;
+use super::overview::Tally;
 use super::settings::Settings;
+use crate::queues::Layout;
 use crate::scheduler::{Allocation, NodeKey, Scheduler, is_master};
 use crate::tokens::{Grant, Tokens};
 
@@ -46,6 +50,8 @@ pub struct State {
     retired: VecDeque<ApplicationId>,
     unsaved: BTreeSet<ApplicationId>,
     last_number: u32,
+    reviewed: Instant,
+    tally: Tally,
 }
 
 /// Wakes the calls that are held for a change.
@@ -53,18 +59,20 @@ pub struct State {
 struct Signal(watch::Sender<()>);
 
 impl State {
-    pub fn new(started: Now, settings: Settings, tokens: Tokens) -> Self {
+    pub fn new(started: Now, settings: Settings, layout: Layout, tokens: Tokens) -> Self {
         Self {
             settings,
             tokens,
             started,
-            scheduler: Scheduler::new(settings.policy),
+            scheduler: Scheduler::new(settings.policy, layout),
             links: HashMap::default(),
             applications: BTreeMap::new(),
             attempts: BTreeMap::new(),
             retired: VecDeque::new(),
             unsaved: BTreeSet::new(),
             last_number: 0,
+            reviewed: started.instant,
+            tally: Tally::default(),
         }
     }
 
@@ -74,21 +82,14 @@ impl State {
 
     /// Grants what can be granted: a master to its node, and any other container to its master.
     pub fn schedule(&mut self, now: Now) {
-        for allocation in self.scheduler.schedule(now.instant) {
-            let expiry = now.instant + self.settings.allocation_expiry;
-            self.link(allocation.node).unstarted.insert(allocation.id, expiry);
-            if is_master(allocation.id) {
-                self.master_placed(now, allocation);
-            } else {
-                self.task_placed(allocation);
-            }
-        }
+        self.scheduler.schedule(now.instant).into_iter().for_each(|allocation| self.granted(now, allocation));
     }
 
-    /// Gives up on the nodes, containers and masters whose time has run out.
+    /// Gives up on the nodes, containers and masters whose time has run out, and preempts for those who are owed.
     pub fn expire(&mut self, now: Now) {
         self.expire_nodes(now);
         self.expire_masters(now);
+        self.review(now);
     }
 
     /// The applications that have changed, each with its record unless it has been forgotten.
@@ -98,29 +99,40 @@ impl State {
     }
 
     /// An allocation with the token that starts it.
-    fn container(&self, Allocation { id, node, size, ask }: Allocation) -> Container {
+    fn container(&self, Allocation { id, node, size, ask, .. }: Allocation) -> Container {
         let (link, node) = (&self.links[&node], self.scheduler.nodes()[node].id.clone());
         let user = self.applications[&id.attempt.application].record.report.user.clone();
         let token = self.tokens.for_container(Grant { id, user, size, session: link.session }, &node);
         Container { id, node, http_address: link.details.http_address.clone(), size, ask, token }
     }
 
+    fn granted(&mut self, now: Now, allocation: Allocation) {
+        let expiry = now.instant + self.settings.allocation_expiry;
+        self.link(allocation.node).unstarted.insert(allocation.id, expiry);
+        if is_master(allocation.id) { self.master_placed(now, allocation) } else { self.task_placed(allocation) }
+    }
+
     /// Frees a container, and tells whoever needs to know. The end of one that is already free is no news.
     fn end_container(&mut self, now: Now, status: ContainerStatus) {
-        match self.release(status.id) {
-            Some(allocation) if is_master(allocation.id) => self.master_ended(now, &status),
-            Some(_) => self.task_ended(status),
-            None => {}
+        if self.release(now, status.id).is_some() {
+            self.announce_end(now, status);
         }
     }
 
-    /// Frees a container, whose node then stops it if it still runs.
-    fn release(&mut self, id: ContainerId) -> Option<Allocation> {
-        let allocation = self.scheduler.release(id)?;
+    fn announce_end(&mut self, now: Now, status: ContainerStatus) {
+        if is_master(status.id) { self.master_ended(now, &status) } else { self.task_ended(status) }
+    }
+
+    fn release(&mut self, now: Now, id: ContainerId) -> Option<Allocation> {
+        self.scheduler.release(id).inspect(|allocation| self.released(now, allocation))
+    }
+
+    /// Charges for a container that the scheduler has let go. Its node then stops it if it still runs.
+    fn released(&mut self, now: Now, allocation: &Allocation) {
+        self.application(allocation.id.attempt.application).record.ledger.spent += allocation.cost(now.instant);
         let link = self.link(allocation.node);
-        link.unstarted.remove(&id);
+        link.unstarted.remove(&allocation.id);
         link.signal.raise();
-        Some(allocation)
     }
 
     fn link(&mut self, node: NodeKey) -> &mut NodeLink {

@@ -8,6 +8,7 @@ use tusk_protocol::yarn::{AskKey, ContainerId, ContainerStatus, NodeReport, Reso
 
 use super::{Now, Signal, State};
 use crate::error::Refusal;
+use crate::resourcemanager::overview::NodeView;
 use crate::scheduler::{Allocation, NodeKey, is_master};
 use crate::tracker::{Orders, Session, Status};
 
@@ -25,6 +26,7 @@ pub(super) struct NodeLink {
     pub unstarted: BTreeMap<ContainerId, Instant>,
     /// Raised when there may be orders.
     pub signal: Signal,
+    heard_ms: u64,
     lost_at: Instant,
 }
 
@@ -36,16 +38,19 @@ impl State {
         let survivors: Vec<_> = match self.scheduler.nodes().find(&status.node) {
             None => held.filter(|(id, _)| self.predates_restart(*id)).collect(),
             Some(known) => {
-                let survivors = held.filter(|(id, _)| self.release(*id).is_some()).collect();
+                let survivors = held.filter(|(id, _)| self.release(now, *id).is_some()).collect();
                 self.lose_node(now, known, "restarted");
                 survivors
             }
         };
         let node = self.scheduler.add_node(status.node.clone(), details.rack.clone(), details.capacity);
-        let (unstarted, signal) = Default::default();
-        self.links.insert(node, NodeLink { session: status.session, details, unstarted, signal, lost_at: now.instant });
+        let (unstarted, signal, heard_ms) = Default::default();
+        self.links.insert(
+            node,
+            NodeLink { session: status.session, details, unstarted, signal, heard_ms, lost_at: now.instant },
+        );
         for (id, size) in survivors {
-            self.scheduler.occupy(Allocation { id, node, size, ask: AskKey::default() });
+            self.scheduler.occupy(Allocation { id, node, size, ask: AskKey::default(), since: now.instant });
         }
         self.expire_masters(now);
         self.heartbeat(now, status)?;
@@ -56,7 +61,7 @@ impl State {
     pub fn heartbeat(&mut self, now: Now, status: &Status) -> Result<watch::Receiver<()>, Refusal> {
         let (node, lost_at) = (self.live_node(status)?, now.instant + self.settings.node_expiry);
         let link = self.link(node);
-        link.lost_at = lost_at;
+        (link.heard_ms, link.lost_at) = (now.unix_ms, lost_at);
         status.running.iter().for_each(|container| _ = link.unstarted.remove(&container.id));
         status.ended.iter().for_each(|ended| self.end_container(now, ended.clone()));
         self.schedule(now);
@@ -90,8 +95,16 @@ impl State {
         Ok(())
     }
 
-    pub fn node_reports(&self) -> impl Iterator<Item = NodeReport> {
-        self.scheduler.nodes().iter().map(|(key, node)| NodeReport {
+    pub fn node_views(&self) -> impl Iterator<Item = NodeView> {
+        self.scheduler.nodes().iter().map(|(key, _)| {
+            let link = &self.links[&key];
+            NodeView { report: self.node_report(key), heard_ms: link.heard_ms, build: link.details.build.clone() }
+        })
+    }
+
+    fn node_report(&self, key: NodeKey) -> NodeReport {
+        let node = &self.scheduler.nodes()[key];
+        NodeReport {
             id: node.id.clone(),
             http_address: self.links[&key].details.http_address.clone(),
             rack: node.rack.clone(),
@@ -99,7 +112,7 @@ impl State {
             used: node.used,
             containers: node.containers.len() as u32,
             is_live: node.is_live,
-        })
+        }
     }
 
     pub fn runs_build(&self, build: &str) -> bool {

@@ -1,0 +1,13 @@
+//! The ResourceManager's web port.
+
+mod json;
+mod queues;
+mod rest;
+
+use std::sync::Arc;
+
+use super::Shared;
+
+pub fn routes(shared: &Arc<Shared>) -> axum::Router {
+    rest::routes().with_state(shared.clone())
+}

@@ -1,0 +1,109 @@
+//! A round of scheduling: down the tree to the most deserving attempt that can use a node, once for each grant.
+
+use std::time::Instant;
+
+use tusk_protocol::yarn::{AttemptId, Resource};
+
+use super::demand::Offer;
+use super::queue::Member;
+use super::tier::Placement;
+use super::tree::{QueueKey, Queues};
+use super::{Allocation, Scheduler};
+
+/// Which nodes an attempt is offered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Those that have gained room since the last round.
+    Freed,
+    Open,
+    /// Those with room, however far from its data.
+    Impatient,
+}
+
+impl Scheduler {
+    /// Grants all that can be granted.
+    pub fn schedule(&mut self, now: Instant) -> Vec<Allocation> {
+        while let Some(&(deadline, id)) = self.deadlines.first()
+            && deadline <= now
+        {
+            self.deadlines.pop_first();
+            self.changed.insert(id);
+        }
+        self.settle();
+        for attempt in self.changed.iter().filter_map(|id| self.attempts.get(id)) {
+            self.queues.stir(attempt.queue);
+        }
+        let grants = std::iter::from_fn(|| self.serve(now, Queues::ROOT, false)).collect();
+        self.changed.clear();
+        self.nodes.forget_freed();
+        self.queues.end_round();
+        grants
+    }
+
+    /// The place that an attempt would take, within its queue's limits.
+    pub(super) fn choose(&mut self, now: Instant, id: AttemptId, reach: Reach) -> Option<Placement> {
+        let room = self.room(id);
+        let attempt = self.attempts.get_mut(&id).expect("an attempt in line exists");
+        let offered = if reach == Reach::Freed { self.nodes.freed() } else { self.nodes.open() };
+        let policy = if reach == Reach::Impatient { &self.policy.without_delays() } else { &self.policy };
+        let offer = Offer { now, policy, nodes: &self.nodes, offered, room };
+        let placement = attempt.choose(&offer, |deadline| _ = self.deadlines.insert((deadline, id)));
+        if placement.is_none() && !attempt.largest.fits_in(room) {
+            self.queues.note_limit(attempt.queue);
+        }
+        placement
+    }
+
+    pub(super) fn grant(&mut self, now: Instant, id: AttemptId, placement: Placement) -> Allocation {
+        let attempt = self.attempts.get_mut(&id).expect("an attempt in line exists");
+        let before = attempt.standing();
+        let allocation = attempt.take(now, placement, &self.nodes);
+        self.follow(id, before);
+        self.nodes.occupy(&allocation);
+        // It may have lost a reason to wait for nearer nodes.
+        self.changed.insert(id);
+        self.queues.stir(self.attempts[&id].queue);
+        allocation
+    }
+
+    /// The largest container that an attempt's queue and user may take.
+    pub(super) fn room(&self, id: AttemptId) -> Resource {
+        let attempt = &self.attempts[&id];
+        match self.queues[attempt.queue].user_room_mb(&attempt.user, self.nodes.totals().free().memory_mb) {
+            0 => Resource::default(),
+            _ => self.queues.room(attempt.queue),
+        }
+    }
+
+    /// Grants one container below this queue.
+    fn serve(&mut self, now: Instant, key: QueueKey, is_widened: bool) -> Option<Allocation> {
+        let smallest_mb = self.smallest_wanted_mb().filter(|mb| self.nodes.open().may_hold(*mb))?;
+        if !Resource::new(smallest_mb, 1).fits_in(self.queues[key].room()) {
+            self.queues.note_limit(key);
+            return None;
+        }
+        let is_widened = is_widened || self.queues[key].search.is_widened;
+        let asks_all = is_widened || self.nodes.freed().may_hold(smallest_mb);
+        loop {
+            let rank = self.queues[key].unasked().find(|rank| asks_all || self.is_stirred(rank.member))?;
+            let grant = match rank.member {
+                Member::Queue(child) => self.serve(now, child, is_widened),
+                Member::Attempt(id) => {
+                    let reach = if is_widened || self.changed.contains(&id) { Reach::Open } else { Reach::Freed };
+                    self.choose(now, id, reach).map(|placement| self.grant(now, id, placement))
+                }
+            };
+            if grant.is_some() {
+                return grant;
+            }
+            self.queues.pass(key, rank);
+        }
+    }
+
+    fn is_stirred(&self, member: Member) -> bool {
+        match member {
+            Member::Queue(key) => self.queues[key].search.is_stirred,
+            Member::Attempt(id) => self.changed.contains(&id),
+        }
+    }
+}
