@@ -90,7 +90,8 @@ impl Sorted {
 impl<'a> Sorter<'a> {
     pub fn new(partitions: u32, partition: Partition<'a>, memory: Memory, merger: Merger<'a>) -> Self {
         let limit_bytes = memory.limit_bytes;
-        let table_bytes = if merger.combiner.is_some() { limit_bytes / 2 } else { 0 };
+        // A small sort buffer only spills more often, but a table that is too small stops combining.
+        let table_bytes = if merger.combiner.is_some() { limit_bytes - limit_bytes / 4 } else { 0 };
         Self {
             table: merger.combiner.map(|combiner| combiner.table(table_bytes)),
             records_in_table: 0,
