@@ -7,6 +7,7 @@ const OWN_PREFIX: &str = "tusk.";
 
 /// A [`Key`](crate::Key), without its type.
 pub struct Declared {
+    /// One that ends with a dot stands for all that start with it.
     pub name: &'static str,
     pub default: Option<&'static str>,
     /// Empty for a key that only carries a command's options to its tasks.
@@ -24,7 +25,8 @@ impl Declared {
     }
 
     pub fn find(name: &str) -> Option<&'static Self> {
-        Self::all().filter(|key| key.name == name).max_by_key(|key| key.description.len())
+        let is_it = |key: &&Self| key.name == name || key.name.ends_with('.') && name.starts_with(key.name);
+        Self::all().filter(is_it).max_by_key(|key| key.description.len())
     }
 
     /// The key that the fewest keystrokes turn `name` into, and how many those are.

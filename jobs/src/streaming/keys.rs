@@ -16,6 +16,8 @@ tusk_config::keys! {
     pub SORT_FIELDS: String = "tusk.streaming.sort.fields";
     // The key fields to partition by, if not by all bytes.
     pub PARTITION_FIELDS: String = "tusk.streaming.partition.fields";
+    // The start of the settings that hold `-cmdenv`'s variables.
+    pub ENVIRONMENT: String = "tusk.streaming.env.";
     pub REDUCES: u32 = "mapreduce.job.reduces", default "1";
     /// How many fields of a Streaming mapper's line are its key.
     pub MAP_KEY_FIELDS: usize = "stream.num.map.output.key.fields", default "1";
@@ -34,9 +36,6 @@ tusk_config::keys! {
     /// Has `KeyFieldBasedPartitioner` go by this many leading fields.
     LEADING_FIELDS: u32 = "num.key.fields.for.partition", default "0";
 }
-
-/// The start of the settings that hold `-cmdenv`'s variables.
-pub const ENVIRONMENT: &str = "tusk.streaming.env.";
 
 /// Each with the values that ask for nothing.
 const UNSUPPORTED: &[(&str, &[&str])] = &[

@@ -85,7 +85,7 @@ impl Options {
             "-outputformat" => self.set(&keys::OUTPUT_FORMAT, &value),
             "-cmdenv" => {
                 let (name, value) = value.split_once('=').ok_or("-cmdenv needs NAME=VALUE")?;
-                self.set(format!("{}{name}", keys::ENVIRONMENT), value);
+                self.set(format!("{}{name}", keys::ENVIRONMENT.name), value);
             }
             "-D" | "-conf" | "-fs" | "-jt" | "-files" | "-archives" => self.generic.extend([option.to_owned(), value]),
             "-jobconf" => self.generic.extend(["-D".to_owned(), value]),

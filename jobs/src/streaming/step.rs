@@ -161,7 +161,7 @@ fn key_fields(config: &Config, side: Side) -> Result<usize> {
 
 /// Those of `mapreduce.map.env` or `mapreduce.reduce.env`, then those of `-cmdenv`.
 fn own_variables(config: &Config, side: &str) -> Result<Vec<(String, String)>> {
-    let own = config.iter().filter_map(|(key, value)| Some((key.strip_prefix(keys::ENVIRONMENT)?, value)));
+    let own = config.iter().filter_map(|(key, value)| Some((key.strip_prefix(keys::ENVIRONMENT.name)?, value)));
     let own = own.map(|(name, value)| (name.to_owned(), value.to_owned()));
     Ok(tusk_mapred::task_variables(config, side)?.into_iter().chain(own).collect())
 }
