@@ -22,7 +22,9 @@ pub fn heading(name: &str, state: State, actions: Markup) -> Markup {
 
 /// What something waits for, or why it ended as it did.
 pub fn diagnostics(state: State, text: &str, more: Markup) -> Markup {
-    html! { @if !text.trim().is_empty() { (notice(standing(state).1, html! { (text.trim()) (more) })) } }
+    let (first, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
+    let content = html! { (first) (more) @if !rest.is_empty() { pre.log { (rest) } } };
+    html! { @if !first.is_empty() { (notice(standing(state).1, content)) } }
 }
 
 pub fn progress(state: State, fraction: f32) -> Markup {

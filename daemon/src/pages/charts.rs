@@ -66,9 +66,9 @@ pub fn legend<'a>(entries: impl IntoIterator<Item = (&'a str, Tone)>) -> Markup 
     html! { ul.legend { @for (tone, title) in entries { li.(tone) { (title) } } } }
 }
 
-/// Labels that are spread evenly below a plot.
-pub fn axis(labels: impl IntoIterator<Item = String>) -> Markup {
-    html! { div.axis { @for label in labels { span { (label) } } } }
+/// A label for each quarter of a plot's width, from 0 to 1.
+pub fn axis(label: impl Fn(f64) -> String) -> Markup {
+    html! { div.axis { @for at in [0.0, 0.25, 0.5, 0.75, 1.0] { span { (label(at)) } } } }
 }
 
 /// A share of an SVG's width.

@@ -32,7 +32,7 @@ pub fn badge((text, tone): (&str, Tone)) -> Markup {
 }
 
 pub fn notice(tone: Tone, text: impl Render) -> Markup {
-    html! { p.notice.(tone) { (text) } }
+    html! { div.notice.(tone) { (text) } }
 }
 
 pub fn link(target: &str, text: impl Render) -> Markup {

@@ -1,6 +1,7 @@
 //! The ResourceManager: its ports and a clock around one [`State`].
 
 mod overview;
+mod pages;
 mod reload;
 mod service;
 mod settings;

@@ -1,30 +1,29 @@
 // Keeps live pages up to date, and uploads files. Everything else works without it.
 "use strict";
 
-const main = document.querySelector("main");
+const main = () => document.querySelector("main");
 
-// Replaces only the parts that changed, so that the others keep their focus and their scrolling.
-function adopt(fresh) {
-  const parts = [...fresh.children];
-  parts.forEach((part, index) => {
-    const shown = main.children[index];
-    if (!shown) main.append(part);
-    else if (!shown.isEqualNode(part)) shown.replaceWith(part);
-  });
-  while (main.children.length > parts.length) main.lastElementChild.remove();
-  main.toggleAttribute("data-live", fresh.hasAttribute("data-live"));
+// Replaces only what changed, so that the rest keeps its focus and its scrolling.
+function adopt(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  const children = [...fresh.childNodes];
+  const isAlike = shown.cloneNode().isEqualNode(fresh.cloneNode()) && shown.childNodes.length === children.length;
+  if (isAlike) children.forEach((child, index) => adopt(shown.childNodes[index], child));
+  else shown.replaceWith(fresh);
 }
 
 async function refresh() {
   const answer = await fetch(location.href);
   if (!answer.ok) throw new Error(answer.statusText);
-  adopt(new DOMParser().parseFromString(await answer.text(), "text/html").querySelector("main"));
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  // A click or a selection would be lost with the element that it began on.
+  if (!main().matches(":active") && getSelection().isCollapsed) adopt(main(), page.querySelector("main"));
 }
 
 async function follow() {
-  for (let pause = 1000; main.hasAttribute("data-live"); ) {
+  for (let pause = 1000; main().hasAttribute("data-live"); ) {
     await new Promise((wake) => setTimeout(wake, pause));
-    if (document.hidden || !getSelection().isCollapsed) continue;
+    if (document.hidden) continue;
     const start = performance.now();
     document.getElementById("stale").hidden = await refresh().then(() => true, () => false);
     // A page that is costly to draw is asked for less often.

@@ -1,5 +1,6 @@
 //! Other people's clients, unmodified, doing real work. Their programs are in `clients/`, and assert for themselves.
 
+mod browser;
 mod failover;
 mod quirks;
 

@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use maud::{Markup, html};
 use tusk_client::{Error, FileStatus, FileSystem, FsPath};
 use tusk_config::keys::DEFAULT_FS;
-use tusk_daemon::pages::{Page, Params, Section, Tone, escape_path, link, notice};
+use tusk_daemon::pages::{Page, Params, Problem, Section, Tone, escape_path, link, notice};
 use tusk_daemon::webhdfs::{ANONYMOUS, USER};
 
 use super::{file, folder};
@@ -29,18 +29,15 @@ pub struct View {
     pub content: Markup,
 }
 
-pub async fn show(State(core): State<Arc<Core>>, path: Option<Path<String>>, params: Params) -> (StatusCode, Page) {
-    let refusal = |error: &Error| {
-        let hint = (error.kind() == ErrorKind::PermissionDenied).then_some("\nhint: browse as another user, above");
-        notice(Tone::Bad, format!("{error}{}", hint.unwrap_or_default()))
-    };
-    let browser = match Browser::new(core, path, params) {
-        Ok(browser) => browser,
-        Err(error) => return (status_of(&error), Page::new(Section::Files, "Files", refusal(&error))),
-    };
-    let (status, view) = match browser.view().await {
+pub async fn show(
+    State(core): State<Arc<Core>>,
+    path: Option<Path<String>>,
+    params: Params,
+) -> Result<(StatusCode, Page), Problem> {
+    let browser = Browser::new(core, path, params).map_err(|error| Section::Files.failed(error))?;
+    let (status, view) = match browser.view().await.map_err(refusal) {
         Ok(view) => (StatusCode::OK, view),
-        Err(error) => (status_of(&error), View { action: html! {}, content: refusal(&error) }),
+        Err((status, text)) => (status, View { action: html! {}, content: notice(Tone::Bad, text) }),
     };
     let content = html! {
         div.row {
@@ -50,15 +47,17 @@ pub async fn show(State(core): State<Arc<Core>>, path: Option<Path<String>>, par
         }
         (view.content)
     };
-    (status, Page::new(Section::Files, browser.path.path(), content))
+    Ok((status, Page::new(Section::Files, browser.path.path(), content)))
 }
 
-pub fn status_of(error: &Error) -> StatusCode {
-    match error.kind() {
-        ErrorKind::NotFound => StatusCode::NOT_FOUND,
-        ErrorKind::InvalidInput => StatusCode::BAD_REQUEST,
-        _ => StatusCode::FORBIDDEN,
-    }
+pub fn refusal(error: Error) -> (StatusCode, String) {
+    let (status, hint) = match error.kind() {
+        ErrorKind::NotFound => (StatusCode::NOT_FOUND, ""),
+        ErrorKind::InvalidInput => (StatusCode::BAD_REQUEST, ""),
+        ErrorKind::PermissionDenied => (StatusCode::FORBIDDEN, "\nhint: browse as another user, above"),
+        _ => (StatusCode::FORBIDDEN, ""),
+    };
+    (status, format!("{error}{hint}"))
 }
 
 /// `rwxr-x---+`.

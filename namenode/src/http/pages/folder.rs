@@ -39,7 +39,8 @@ pub async fn view(browser: &Browser) -> Result<View, Error> {
         .minor()
         .column("Permissions", mode)
         .minor()
-        .number("Modified", |entry| time(entry.modified_ms));
+        .number("Modified", |entry| time(entry.modified_ms))
+        .minor();
     let content = html! {
         p #upload-status role="status" hidden {}
         section.card {

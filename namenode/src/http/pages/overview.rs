@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use tusk_client::hdfs::group::{self, Member};
 use tusk_config::Config;
 use tusk_daemon::pages::charts::meter;
-use tusk_daemon::pages::text::{count, duration, percent, plural, share, size};
+use tusk_daemon::pages::text::{count, duration, plural, size};
 use tusk_daemon::pages::{Page, Params, Problem, Section, Table, Tone, badge, card, figure, link, notice};
 use tusk_protocol::proto::hdfs::GetFsStatsResponseProto as Stats;
 
@@ -110,8 +110,6 @@ fn datanodes(nodes: &[DataNode]) -> Markup {
         .minor()
         .number("Stored", |node| size(node.usage.used_bytes))
         .number("Free", |node| size(node.usage.remaining_bytes))
-        .minor()
-        .number("Of its disks", |node| percent(share(node.usage.remaining_bytes, node.usage.capacity_bytes)))
         .minor()
         .number("Last heard", |node| duration(node.silence.as_millis() as u64) + " ago")
         .minor();

@@ -10,7 +10,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use tusk_client::{CreateOptions, Error};
 use tusk_daemon::pages::Params;
 
-use super::browser::{Browser, status_of};
+use super::browser::{Browser, refusal};
 use crate::service::Core;
 
 pub async fn store(
@@ -29,7 +29,7 @@ pub async fn store(
     });
     match stored.await {
         Ok(Ok(())) => (StatusCode::CREATED, String::new()),
-        Ok(Err(error)) => (status_of(&error), error.to_string()),
+        Ok(Err(error)) => refusal(error),
         Err(error) => (StatusCode::SERVICE_UNAVAILABLE, error.to_string()),
     }
 }

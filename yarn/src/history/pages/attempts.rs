@@ -12,7 +12,7 @@ use tusk_protocol::yarn::NodeId;
 use super::{Archive, find, job, logs};
 use crate::pages::{diagnostics, heading, job_address, log_address, progress, standing};
 
-const NOTE_CHARS: usize = 300;
+const NOTE_CHARS: usize = 160;
 
 pub async fn list(
     State(archive): State<Arc<Archive>>,
@@ -74,6 +74,7 @@ pub fn table(job: &JobRecord, attempts: &[&Attempt]) -> Markup {
         .column("Input", |attempt| html! { @if let Some(locality) = attempt.locality { (badge(nearness(locality))) } })
         .minor()
         .number("Time", |attempt| elapsed(attempt.started_ms, attempt.finished_ms))
+        .minor()
         .number("", |attempt| link(&address(job, attempt), "Log"));
     html! { (table) }
 }

@@ -25,6 +25,7 @@ pub async fn overview(State(archive): State<Arc<Archive>>, Path(id): Path<String
     let phase = |title, Phase { total, completed, progress: fraction }| {
         figure(title, html! { (count(completed)) small { " of " (count(total)) } }, progress(summary.state, fraction))
     };
+    let local_share = if placed.is_empty() { "–".into() } else { percent(share(local as u64, placed.len() as u64)) };
     let last_log = html! {
         @if let Some(last) = failed.first() { "\n" (link(&attempts::address(&job, last), "Log of the last failure")) }
     };
@@ -34,7 +35,7 @@ pub async fn overview(State(archive): State<Arc<Archive>>, Path(id): Path<String
             div.figures {
                 (phase("Maps", summary.maps))
                 (phase("Reduces", summary.reduces))
-                (figure("Maps beside their data", percent(share(local as u64, placed.len() as u64)), html! {
+                (figure("Maps beside their data", local_share, html! {
                     (count(local)) " of " (plural(placed.len(), "attempt"))
                 }))
                 (figure("Time", elapsed(summary.submitted_ms, summary.finished_ms), html! {

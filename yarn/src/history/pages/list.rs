@@ -37,7 +37,8 @@ pub async fn show(State(archive): State<Arc<Archive>>, params: Params) -> Result
         .minor()
         .number("Submitted", |job| time(job.submitted_ms))
         .minor()
-        .number("Time", |job| elapsed(job.submitted_ms, job.finished_ms));
+        .number("Time", |job| elapsed(job.submitted_ms, job.finished_ms))
+        .minor();
     let content = html! {
         h1 { "Jobs" }
         @if let Err(error) = &reports { (notice(Tone::Warn, format!("Running jobs are left out: {error}"))) }

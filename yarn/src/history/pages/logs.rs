@@ -54,7 +54,7 @@ pub async fn cards(jobs: &Jobs, user: &str, node: &NodeId, container: &str, atte
                         code { "tusk logs -containerId " (container) } " prints all."
                     }
                 }
-                pre.wrap { (excerpt.text().trim_end()) }
+                pre.log { (excerpt.text().trim_end()) }
             }))
         }
         @if excerpts.is_empty() { p.card.empty { "Nothing has been logged." } }

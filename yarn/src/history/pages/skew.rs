@@ -26,13 +26,14 @@ pub fn chart(job: &JobRecord) -> Option<Markup> {
     let mean = loads.iter().map(|&(_, records)| records as f64).sum::<f64>() / loads.len() as f64;
 
     let slot = 1.0 / f64::from(total);
+    let width = (0.8 * slot).clamp(0.001, 0.08);
     let marks = loads.iter().map(|&(attempt, records)| {
         let (height, tooltip) =
             (share(records, most).max(0.01), || format!("{} · {}", title(attempt), plural(records, "record")));
         Mark {
-            x: (f64::from(attempt.task) + 0.1) * slot,
+            x: (f64::from(attempt.task) + 0.5) * slot - width / 2.0,
             y: 1.0 - height,
-            width: (0.8 * slot).max(0.001),
+            width,
             height,
             tone: if records as f64 > HEAVY * mean { Tone::Warn } else { Tone::Busy },
             link: (loads.len() <= MAX_LINKS).then(|| (address(job, attempt), tooltip())),

@@ -57,7 +57,7 @@ pub fn chart(job: &JobRecord) -> Markup {
                 (row(attempts))
             }
             div {}
-            (axis((0..=4).map(|quarter| duration(span * quarter / 4))))
+            (axis(|at| duration((at * span as f64) as u64)))
         }
         (legend(attempts.iter().map(colour)))
         @if nodes.len() < node_count {
@@ -71,7 +71,7 @@ fn colour(attempt: &Attempt) -> (&'static str, Tone) {
         (State::Failed, _) => ("Failed", Tone::Bad),
         (State::Killed, _) => ("Killed", Tone::Quiet),
         (_, TaskKind::Reduce) => ("Reduce", Tone::Busy),
-        (_, TaskKind::Map) => attempt.locality.map_or(("Map with no input file", Tone::Other), nearness),
+        (_, TaskKind::Map) => attempt.locality.map_or(("Map", Tone::Other), nearness),
     }
 }
 

@@ -6,8 +6,8 @@ mod rest;
 
 use std::sync::Arc;
 
-use super::Shared;
+use super::{Shared, pages};
 
 pub fn routes(shared: &Arc<Shared>) -> axum::Router {
-    rest::routes().with_state(shared.clone())
+    rest::routes().with_state(shared.clone()).merge(pages::routes(shared))
 }
