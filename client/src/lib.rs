@@ -57,6 +57,7 @@ mod local;
 pub mod logs;
 mod mode;
 mod path;
+mod process_tree;
 mod reader;
 pub mod sequence;
 mod shared_folder;
@@ -73,6 +74,7 @@ pub use hdfs::{
     XAttrEncoding,
 };
 pub use path::FsPath;
+pub use process_tree::ProcessTree;
 pub use reader::Reader;
 pub use status::{BlockLocation, ContentSummary, FileStatus, Replica, SnapshotUsage, Space};
 pub use traffic::{Meters, Traffic};

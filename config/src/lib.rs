@@ -81,15 +81,20 @@ impl Config {
         self.dir.as_deref()
     }
 
-    /// The folder that `HADOOP_CONF_DIR` names, else that of the cluster that `tusk up` starts, if there is one yet.
+    /// The settings in [`Self::dir_from_env`].
     pub fn from_env() -> Result<Self, ConfigError> {
-        match env::var_os("HADOOP_CONF_DIR").filter(|dir| !dir.is_empty()) {
-            Some(dir) => Self::load_dir(Path::new(&dir)),
-            None => match default_cluster_dir().join("conf") {
-                dir if dir.exists() => Self::load_dir(&dir),
-                _ => Ok(Self::new()),
-            },
-        }
+        Self::dir_from_env().map_or_else(|| Ok(Self::new()), |dir| Self::load_dir(&dir))
+    }
+
+    /// The folder that `HADOOP_CONF_DIR` names, else that of the cluster that `tusk up` starts, if there is one yet.
+    pub fn dir_from_env() -> Option<PathBuf> {
+        let named = env::var_os("HADOOP_CONF_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        named.or_else(|| Some(default_cluster_dir().join("conf")).filter(|dir| dir.exists()))
+    }
+
+    /// The settings in the text of one file, which includes no others. `name` is for errors.
+    pub fn from_xml(text: &str, name: &Path) -> Result<Self, ConfigError> {
+        Ok(xml::read_plain(name, text)?.into_iter().map(|property| (property.name, property.value)).collect())
     }
 
     /// Reads the site files that `dir` has. The folder itself must exist.

@@ -50,6 +50,14 @@ pub fn read(file: &Path) -> Result<Vec<Property>, ConfigError> {
     Ok(properties)
 }
 
+/// The properties of a file that a program wrote, and whose includes are not ours to follow.
+pub fn read_plain(file: &Path, text: &str) -> Result<Vec<Property>, ConfigError> {
+    let (document, shared_file) = (Document::parse(file, text.to_owned())?, Arc::from(file));
+    let elements = document.root("configuration")?.children.iter().filter(|element| element.name == "property");
+    let property = |element: &Element| element.to_property(&shared_file).map_err(|it| document.error(element, it));
+    elements.map(property).filter_map(Result::transpose).collect()
+}
+
 fn read_into(file: &Path, includes: usize, properties: &mut Vec<Property>) -> Result<(), ConfigError> {
     let document = Document::read(file)?;
     if document.roots.is_empty() && includes == 0 {

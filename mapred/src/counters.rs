@@ -160,7 +160,9 @@ impl fmt::Display for Counters {
         write!(f, "Counters: {}", self.0.len())?;
         for group in self.0.chunk_by(|a, b| a.0 == b.0) {
             write!(f, "\n\t{}", one_line(&group[0].0))?;
-            group.iter().try_for_each(|(_, name, value)| write!(f, "\n\t\t{}={value}", one_line(name)))?;
+            group
+                .iter()
+                .try_for_each(|(_, name, value)| write!(f, "\n\t\t{}={}", one_line(name), value.cast_signed()))?;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The settings that jobs read, and those that are refused.
 
 use tusk_client::codec::Codec;
+pub use tusk_client::yarn::keys::CHECK_MEMORY;
 use tusk_config::{ByteSize, Config, TimeLimit};
 
 use crate::Result;
@@ -87,8 +88,6 @@ tusk_config::keys! {
     pub SPECULATE_MAPS: bool = "mapreduce.map.speculative", default "true";
     /// Whether a reduce that lags behind the others gets a twin on another node.
     pub SPECULATE_REDUCES: bool = "mapreduce.reduce.speculative", default "true";
-    /// Whether a task that outgrows its container's memory is stopped.
-    pub CHECK_MEMORY: bool = "yarn.nodemanager.pmem-check-enabled", default "true";
 }
 
 pub const DEFAULT_MEMORY_MB: u64 = 1024;

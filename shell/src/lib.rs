@@ -45,6 +45,13 @@ enum Command {
     /// Run a job whose mapper and reducer are commands
     #[command(disable_help_flag = true)]
     Streaming(Words),
+    /// Run a Java job's jar, with your own Java and Hadoop's jars
+    #[cfg(unix)]
+    #[command(disable_help_flag = true)]
+    Jar(Words),
+    /// Print the class path that `tusk jar` uses
+    #[cfg(unix)]
+    Classpath,
     /// List, follow and kill jobs: -list, -status, -counter, -kill, -logs
     #[command(disable_help_flag = true)]
     Job(Words),
@@ -115,6 +122,10 @@ pub fn main() -> ExitCode {
         Command::Dfs(Words { words }) => dfs::run(words),
         Command::Example(Words { words }) => tusk_jobs::program().built_in(&["example"]).run(words),
         Command::Streaming(Words { words }) => tusk_jobs::streaming::main(words),
+        #[cfg(unix)]
+        Command::Jar(Words { words }) => report("jar", jobs::jar::jar(words)),
+        #[cfg(unix)]
+        Command::Classpath => report("classpath", jobs::jar::classpath()),
         Command::Job(Words { words }) => jobs::job(words),
         Command::Logs(Words { words }) => jobs::logs(words),
         Command::Application(Words { words }) => yarn::application(words),
@@ -136,7 +147,7 @@ pub fn main() -> ExitCode {
 }
 
 /// Prints the failure of one of tusk's own commands.
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 fn report(command: &str, outcome: anyhow::Result<ExitCode>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
         // Every error's message includes its cause.

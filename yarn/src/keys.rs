@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-pub use tusk_client::yarn::keys::{ADMIN_ADDRESS, RESOURCE_MANAGER_ADDRESS, SCHEDULER_ADDRESS};
+pub use tusk_client::yarn::keys::{ADMIN_ADDRESS, CHECK_MEMORY, RESOURCE_MANAGER_ADDRESS, SCHEDULER_ADDRESS};
 pub use tusk_config::keys::{HISTORY_ADDRESS, RESOURCE_MANAGER_WEB_ADDRESS};
 use tusk_config::{HostPort, Millis, Seconds};
 
@@ -92,12 +92,16 @@ tusk_config::keys! {
     pub CACHE_MB: u64 = "yarn.nodemanager.localizer.cache.target-size-mb", default "10240";
     /// The time between a container's SIGTERM and its SIGKILL.
     pub KILL_DELAY: Millis = "yarn.nodemanager.sleep-delay-before-sigkill.ms", default "250";
+    /// The time between looks at a container's memory. One that is over its grant twice in a row is stopped.
+    pub MEMORY_INTERVAL: Millis = "yarn.nodemanager.container-monitor.interval-ms", default "1s";
     /// The NodeManager's own environment variables that containers inherit.
     pub INHERITED_VARIABLES: Vec<String> = "yarn.nodemanager.env-whitelist", default "JAVA_HOME,HADOOP_COMMON_HOME,HADOOP_HDFS_HOME,HADOOP_CONF_DIR,CLASSPATH_PREPEND_DISTCACHE,HADOOP_YARN_HOME,HADOOP_HOME,HADOOP_MAPRED_HOME,PATH,LANG,TZ";
     /// `NAME=VALUE` pairs that every container gets. `yarn.nodemanager.admin-env.NAME` sets one whose value has commas.
     pub ADMIN_VARIABLES: Vec<String> = "yarn.nodemanager.admin-env";
 
-    /// The interface that the history server listens on, if not that of its address.
+    /// Where the history server serves Apache's job client.
+    pub HISTORY_RPC_ADDRESS: HostPort = "mapreduce.jobhistory.address", default "localhost:10020";
+    /// The interface that the history server listens on, if not that of its addresses.
     pub HISTORY_BIND_HOST: String = "mapreduce.jobhistory.bind-host";
     /// How often the history server moves new records into the done folder when nobody asks for them.
     pub HISTORY_MOVE_INTERVAL: Millis = "mapreduce.jobhistory.move.interval-ms", default "3m";
@@ -119,6 +123,8 @@ pub(crate) const UNSUPPORTED: &[(&str, &[&str])] = &[
     ("yarn.log-aggregation.file-formats", &["TFile"]),
     ("yarn.node-labels.enabled", &["false"]),
     ("yarn.nodemanager.container-executor.class", &["DefaultContainerExecutor"]),
+    ("yarn.nodemanager.elastic-memory-control.enabled", &["false"]),
+    ("yarn.nodemanager.vmem-check-enabled", &["false"]),
     ("yarn.resourcemanager.ha.enabled", &["false"]),
     ("yarn.resourcemanager.nodes.exclude-path", &[""]),
     ("yarn.resourcemanager.nodes.include-path", &[""]),

@@ -6,7 +6,7 @@ tusk_config::keys! {
     /// Where masters leave their jobs' history. By default, `history/done_intermediate` in the staging folder if one is
     /// set, and else in `/tmp/hadoop-yarn/staging`.
     pub INTERMEDIATE_DIR: String = "mapreduce.jobhistory.intermediate-done-dir";
-    /// Where the history server keeps it. By default, `history/done` in the same place.
+    /// Where the history server keeps jobs' history. By default, `history/done` beside the intermediate folder's default.
     pub DONE_DIR: String = "mapreduce.jobhistory.done-dir";
     /// Patterns, between commas or lines, for the names of the settings whose values are never shown.
     pub SENSITIVE_KEYS: String = "hadoop.security.sensitive-config-keys", default r"secret$,secret.*key$,password$,credential$,token$,ssl.keystore.pass$,oauth,fs.s3a.*(key|encryption.algorithm),fs.azure.account.key,fs.gs.(encryption|proxy|auth),hadoop.security.sensitive-config-keys";

@@ -1,6 +1,7 @@
 //! Looking at MapReduce jobs: at a running one through its master, and at a finished one in the [`History`].
 
 mod history;
+mod java;
 pub mod keys;
 pub mod master;
 mod record;
@@ -9,8 +10,10 @@ mod sensitive;
 use std::time::{Duration, UNIX_EPOCH};
 
 pub use history::History;
+pub use java::JavaFiles;
 pub use record::{
-    Attempt, CounterName, Counts, Details, JobRecord, Locality, MasterRun, Phase, Site, State, Summary, Task, TaskKind,
+    Attempt, CounterName, CounterNames, Counts, Details, JobRecord, Locality, MasterRun, Phase, Site, State, Summary,
+    Task, TaskKind,
 };
 pub use sensitive::Sensitive;
 use tokio::time::{sleep, timeout};
@@ -38,7 +41,7 @@ pub enum Error {
     #[error(transparent)]
     Yarn(#[from] yarn::Error),
     #[error("{file} is damaged, or from a later release: {source}")]
-    Unreadable { file: FsPath, source: serde_json::Error },
+    Unreadable { file: FsPath, source: std::io::Error },
 }
 
 pub struct Jobs {

@@ -1,6 +1,6 @@
 //! What is known of a MapReduce job, running or finished. Nothing here is particular to tusk's own masters.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -90,7 +90,12 @@ pub struct CounterName {
     pub title: String,
 }
 
-/// Values, each after its index in [`Details::counter_names`], in the order in which they are shown.
+/// Builds [`Details::counter_names`], which has each name once.
+#[derive(Default)]
+pub struct CounterNames(HashMap<CounterName, usize>);
+
+/// Values, each after its index in [`Details::counter_names`], in the order in which they are shown. Java's may be
+/// negative, so a value is shown as an `i64`.
 pub type Counts = Vec<(usize, u64)>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -156,12 +161,47 @@ impl JobRecord {
     pub fn counters<'a>(&'a self, counts: &'a Counts) -> impl Iterator<Item = (&'a CounterName, u64)> {
         counts.iter().filter_map(|&(index, value)| Some((self.details.counter_names.get(index)?, value)))
     }
+
+    /// None of them is empty.
+    pub fn counter_groups<'a>(&'a self, counts: &'a Counts) -> Vec<Vec<(&'a CounterName, u64)>> {
+        Vec::from_iter(self.counters(counts)).chunk_by(|a, b| a.0.group == b.0.group).map(Vec::from).collect()
+    }
+
+    /// Until its job is over, a task whose attempts have all failed waits for another.
+    pub fn state_of(&self, task: &Task) -> State {
+        match task.leading_attempt().map(|attempt| attempt.state) {
+            Some(state @ (State::Succeeded | State::Running)) => state,
+            _ if !self.summary.state.is_over() => State::Waiting,
+            state => state.unwrap_or(State::Killed),
+        }
+    }
 }
 
 impl<'a> Task<'a> {
     /// The attempt that stands for the task: the one that succeeded, else one that runs, else the last.
     pub fn leading_attempt(&self) -> Option<&'a Attempt> {
         self.attempts.iter().copied().max_by_key(|it| (it.state == State::Succeeded, it.state == State::Running))
+    }
+
+    pub fn started_ms(&self) -> u64 {
+        self.attempts.first().map_or(0, |attempt| attempt.started_ms)
+    }
+
+    pub fn finished_ms(&self) -> u64 {
+        self.leading_attempt().map_or(0, |attempt| attempt.finished_ms)
+    }
+}
+
+impl CounterNames {
+    pub fn index(&mut self, name: CounterName) -> usize {
+        let next = self.0.len();
+        *self.0.entry(name).or_insert(next)
+    }
+}
+
+impl From<CounterNames> for Vec<CounterName> {
+    fn from(names: CounterNames) -> Self {
+        BTreeMap::from_iter(names.0.into_iter().map(|(name, index)| (index, name))).into_values().collect()
     }
 }
 

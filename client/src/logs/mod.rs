@@ -63,6 +63,29 @@ impl Layout {
     }
 }
 
+impl Log<'_> {
+    /// Prints it as `yarn logs` does. `size_bytes` limits that to its start or, if negative, to its end.
+    pub fn print(
+        &self,
+        bytes: &mut dyn Read,
+        node: &str,
+        kind: &str,
+        size_bytes: Option<i64>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let Self { container, name, len_bytes } = self;
+        let (title, end) = (format!("Container: {container} on {node}"), format!("End of LogType:{name}"));
+        writeln!(out, "{title}\nLogAggregationType: {kind}\n{}", "=".repeat(title.len()))?;
+        writeln!(out, "LogType:{name}\nLogLength:{len_bytes}\nLogContents:")?;
+        let shown_bytes = size_bytes.map_or(u64::MAX, i64::unsigned_abs).min(*len_bytes);
+        if size_bytes.is_some_and(i64::is_negative) {
+            io::copy(&mut bytes.take(len_bytes - shown_bytes), &mut io::sink())?;
+        }
+        io::copy(&mut bytes.take(shown_bytes), out)?;
+        writeln!(out, "\n{end}\n{}\n", "*".repeat(end.len() + 50))
+    }
+}
+
 pub fn file_name(node: &NodeId) -> String {
     node.to_string().replace(':', "_")
 }

@@ -10,7 +10,7 @@ use tusk_protocol::proto::yarn::{
     GetNewApplicationRequestProto, KillApplicationRequestProto, NodeStateProto, RefreshQueuesRequestProto,
     SubmitApplicationRequestProto,
 };
-use tusk_protocol::rpc::{Call, Client, Identity};
+use tusk_protocol::rpc::{Call, Identity};
 use tusk_protocol::yarn::extension::{RunsBuild, WatchApplication};
 use tusk_protocol::yarn::{
     ADMIN_PROTOCOL, ApplicationId, ApplicationReport, NodeReport, SUBMITTER_PROTOCOL, Submission, convert_all, required,
@@ -31,12 +31,9 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new(config: &Config) -> Result<Self, Error> {
-        let address = config.get(&keys::RESOURCE_MANAGER_ADDRESS)?;
+        let user = Identity::User(user_name());
         Ok(Self {
-            server: ResourceManager::new(
-                config,
-                Client::new(address, SUBMITTER_PROTOCOL, Identity::User(user_name())),
-            )?,
+            server: ResourceManager::new(config, &keys::RESOURCE_MANAGER_ADDRESS, SUBMITTER_PROTOCOL, user)?,
             poll_interval: config.get(&keys::POLL_INTERVAL)?.0,
             lacks_watch: Arc::default(),
         })
@@ -44,8 +41,8 @@ impl Cluster {
 
     /// Has the ResourceManager read its queues' file again.
     pub async fn refresh_queues(config: &Config) -> Result<(), Error> {
-        let admin = Client::new(config.get(&keys::ADMIN_ADDRESS)?, ADMIN_PROTOCOL, Identity::User(user_name()));
-        ResourceManager::new(config, admin)?.call(&RefreshQueuesRequestProto {}).await.map(drop)
+        let admin = ResourceManager::new(config, &keys::ADMIN_ADDRESS, ADMIN_PROTOCOL, Identity::User(user_name()))?;
+        admin.call(&RefreshQueuesRequestProto {}).await.map(drop)
     }
 
     /// Any call of the submitters' protocol.

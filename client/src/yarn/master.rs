@@ -13,7 +13,7 @@ use tusk_protocol::proto::yarn::{
     AllocateResponseProto, FinalApplicationStatusProto, FinishApplicationMasterRequestProto, NmTokenProto,
     RegisterApplicationMasterRequestProto,
 };
-use tusk_protocol::rpc::{Client, Identity};
+use tusk_protocol::rpc::Identity;
 use tusk_protocol::token::Token;
 use tusk_protocol::yarn::extension::WatchContainers;
 use tusk_protocol::yarn::{
@@ -53,9 +53,9 @@ impl Master {
     /// `token` is that of kind [`MASTER`](tusk_protocol::yarn::token_kind::MASTER) among the
     /// [`container_credentials`](super::container_credentials). Submitters find `address` in the application's report.
     pub async fn register(config: &Config, token: Token, address: Option<HostPort>) -> Result<Self, Error> {
-        let rpc = Client::new(config.get(&keys::SCHEDULER_ADDRESS)?, MASTER_PROTOCOL, Identity::Token(token));
+        let server = ResourceManager::new(config, &keys::SCHEDULER_ADDRESS, MASTER_PROTOCOL, Identity::Token(token))?;
         let link = Arc::new(Link {
-            server: Mutex::new(ResourceManager::new(config, rpc)?),
+            server: Mutex::new(server),
             registration: RegisterApplicationMasterRequestProto {
                 rpc_port: Some(address.as_ref().map_or(-1, |address| address.port.into())),
                 host: Some(address.map(|address| address.host).unwrap_or_default()),
@@ -190,8 +190,7 @@ impl Link {
     fn receive(&self, reply: AllocateResponseProto, deliver: impl Fn(Event)) -> Result<i32, BadMessage> {
         let response_id = reply.response_id();
         if let Some(token) = reply.am_rm_token {
-            let rpc = &mut self.server.lock().rpc;
-            *rpc = Client::new(rpc.address().clone(), MASTER_PROTOCOL, Identity::Token(token.into()));
+            self.server.lock().set_identity(Identity::Token(token.into()));
         }
         for NmTokenProto { node_id, token } in reply.nm_tokens {
             let token = token.ok_or(BadMessage::Missing("node's token"))?;

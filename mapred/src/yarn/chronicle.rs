@@ -1,10 +1,12 @@
 //! The master's account of its job, for `tusk job` while it runs and for the history afterwards.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::{Instant, UNIX_EPOCH};
 
 use parking_lot::Mutex;
-use tusk_client::jobs::{Attempt, CounterName, Counts, Details, JobRecord, MasterRun, Sensitive, Site, State, Summary};
+use tusk_client::jobs::{
+    Attempt, CounterNames, Counts, Details, JobRecord, MasterRun, Sensitive, Site, State, Summary,
+};
 
 use crate::ids::{TaskKind, WorkerId};
 use crate::master::{Coordinator, Defeat};
@@ -58,8 +60,8 @@ impl Chronicle {
                 is_uber: plan.in_master,
                 ..self.submitted.clone()
             };
-            let mut names = Names::default();
-            let counts = names.counts(&schedule.counters());
+            let mut names = CounterNames::default();
+            let totals = counts(&mut names, &schedule.counters());
             let attempts = schedule.attempts().iter().map(|attempt| Attempt {
                 kind: attempt.id.task.kind,
                 task: attempt.id.task.index,
@@ -73,30 +75,15 @@ impl Chronicle {
                 is_speculative: attempt.is_twin,
                 status: attempt.pulse.status.clone(),
                 diagnostics: attempt.diagnostics.clone(),
-                counts: names.counts(&attempt.pulse.counters),
+                counts: counts(&mut names, &attempt.pulse.counters),
             });
             let (attempts, master) = (attempts.collect(), Some(self.master.clone()));
-            JobRecord { summary, details: Details { master, settings, counter_names: names.all, counts, attempts } }
+            let details = Details { master, settings, counter_names: names.into(), counts: totals, attempts };
+            JobRecord { summary, details }
         }))
     }
 }
 
-/// The names of a record's counters, each once.
-#[derive(Default)]
-struct Names {
-    all: Vec<CounterName>,
-    indexes: HashMap<CounterName, usize>,
-}
-
-impl Names {
-    fn counts(&mut self, counters: &Counters) -> Counts {
-        let count = |(name, value): (CounterName, u64)| {
-            let index = self.indexes.entry(name).or_insert_with_key(|name| {
-                self.all.push(name.clone());
-                self.all.len() - 1
-            });
-            (*index, value)
-        };
-        counters.named().map(count).collect()
-    }
+fn counts(names: &mut CounterNames, counters: &Counters) -> Counts {
+    counters.named().map(|(name, value)| (names.index(name), value)).collect()
 }

@@ -78,8 +78,12 @@ impl Launch {
         let arguments = arguments.iter().map(|word| shell::literal(word)).collect::<Vec<_>>().join(" ");
         // Private files are cached for the user's later jobs.
         let binary = self.binary.iter().map(|file| (BINARY_LINK.to_owned(), file.resource(Visibility::Private)));
-        // The allocator would reserve a gigabyte of address space, which Apache counts against the container.
-        let environment = [("HADOOP_USER_NAME", self.user.as_str()), ("MIMALLOC_ARENA_RESERVE", "32MiB")];
+        let environment = [
+            ("HADOOP_USER_NAME", self.user.as_str()),
+            // The allocator would reserve a gigabyte of address space, which Apache counts against the container.
+            ("MIMALLOC_ARENA_RESERVE", "32MiB"),
+            (env::POLICES_ITSELF, "1"),
+        ];
         LaunchContext {
             command: format!("exec {program} {arguments} 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr"),
             environment: environment.map(|(name, value)| (name.to_owned(), shell::escape_for_quotes(value))).into(),

@@ -5,7 +5,7 @@
 
 #![allow(clippy::all, reason = "generated code")]
 
-pub use hadoop::{common, hdfs, yarn};
+pub use hadoop::{common, hdfs, mapreduce, yarn};
 
 /// A request message, which knows its method and what comes back.
 pub trait Call: prost::Message + Default + 'static {
@@ -22,6 +22,9 @@ mod hadoop {
     }
     pub mod hdfs {
         include!(concat!(env!("OUT_DIR"), "/hadoop.hdfs.rs"));
+    }
+    pub mod mapreduce {
+        include!(concat!(env!("OUT_DIR"), "/hadoop.mapreduce.rs"));
     }
     pub mod yarn {
         include!(concat!(env!("OUT_DIR"), "/hadoop.yarn.rs"));

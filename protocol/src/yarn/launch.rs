@@ -29,6 +29,8 @@ pub mod env {
     pub const TUSK_BINARY: &str = "TUSK_BINARY";
     /// Only on tusk: that executable's [`BUILD`](crate::BUILD).
     pub const TUSK_BUILD: &str = "TUSK_BUILD";
+    /// The one that an application sets: it tells tusk's NodeManager that the container keeps to its memory by itself.
+    pub const POLICES_ITSELF: &str = "TUSK_POLICES_ITSELF";
 }
 
 #[derive(Clone, Default)]

@@ -17,6 +17,8 @@ use tusk_daemon::Disk;
 use tusk_datanode::keys as datanode_keys;
 use tusk_yarn::keys as yarn_keys;
 
+use super::java;
+
 tusk_config::keys! {
     /// The folder of a cluster of `tusk up`. The other paths are given relative to it, so that it can be moved.
     DIR: PathBuf = "tusk.up.dir";
@@ -33,7 +35,7 @@ pub const MAX_WORKERS: u16 = 254;
 /// What a Java master and its tasks need to fit on one worker, however many share the machine.
 const MIN_WORKER_MB: u64 = 4096;
 
-static MASTER_ADDRESSES: [&Key<HostPort>; 7] = [
+static MASTER_ADDRESSES: [&Key<HostPort>; 8] = [
     &common_keys::NAMENODE_HTTP_ADDRESS,
     &yarn_keys::RESOURCE_MANAGER_ADDRESS,
     &yarn_keys::SCHEDULER_ADDRESS,
@@ -41,6 +43,7 @@ static MASTER_ADDRESSES: [&Key<HostPort>; 7] = [
     &yarn_keys::ADMIN_ADDRESS,
     &yarn_keys::RESOURCE_MANAGER_WEB_ADDRESS,
     &yarn_keys::HISTORY_ADDRESS,
+    &yarn_keys::HISTORY_RPC_ADDRESS,
 ];
 static WORKER_ADDRESSES: [&Key<HostPort>; 3] =
     [&datanode_keys::ADDRESS, &datanode_keys::IPC_ADDRESS, &datanode_keys::HTTP_ADDRESS];
@@ -150,10 +153,9 @@ impl Home {
             (tusk_namenode::keys::EXCLUDED_HOSTS.name, "${tusk.up.dir}/conf/dfs.exclude"),
             (yarn_keys::AUX_SERVICES.name, "mapreduce_shuffle"),
             (yarn_keys::GATHER_LOGS.name, "true"),
-            ("yarn.nodemanager.admin-env.HADOOP_CONF_DIR", "${tusk.up.dir}/conf"),
-            ("mapreduce.framework.name", "yarn"),
         ];
-        let missing = Vec::from_iter(defaults.into_iter().filter(|(name, _)| !config.is_set(name)));
+        let missing =
+            Vec::from_iter(defaults.into_iter().chain(java::SETTINGS).filter(|(name, _)| !config.is_set(name)));
         config.extend(missing);
         // It is remembered, and the next `up` may be run from another folder.
         for key in [common_keys::DATA_ROOT.name, tusk_namenode::keys::NAME_DIRS.name, datanode_keys::DATA_DIRS.name] {
@@ -177,10 +179,9 @@ impl Home {
             let table = read_text(&self.table_file())?;
             edits.push((self.table_file(), format!("{}\n{}", table.trim_end(), shape.table_lines(old.workers))));
         }
-        if !self.exclude_file().exists() {
-            let text = "# The DataNodes to decommission, one on a line. Then run `tusk dfsadmin -refreshNodes`.\n";
-            edits.push((self.exclude_file(), text.into()));
-        }
+        let excluded = "# The DataNodes to decommission, one on a line. Then run `tusk dfsadmin -refreshNodes`.\n";
+        let templates = [(self.exclude_file(), excluded), (self.conf_dir().join("log4j.properties"), java::LOG4J)];
+        edits.extend(templates.into_iter().filter(|(file, _)| !file.exists()).map(|(file, text)| (file, text.into())));
         disk.create_dir_all(&self.conf_dir())?;
         // The site files last: they say that the others are up to date.
         Ok(edits.iter().rev().try_for_each(|(file, text)| disk.replace(file, text.as_bytes()))?)

@@ -5,6 +5,7 @@ mod detach;
 mod group;
 mod heap;
 mod home;
+mod java;
 mod running;
 mod serve;
 mod up;

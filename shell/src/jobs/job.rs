@@ -44,7 +44,7 @@ pub fn run(admin: &Admin, mut words: Vec<String>) -> Result<ExitCode> {
     let job = find()?;
     match (command.as_str(), &operands[1..]) {
         ("-status", _) => out.write_all(status(&job).as_bytes())?,
-        ("-counter", [group, name]) => writeln!(out, "{}", counter(&job, group, name)?)?,
+        ("-counter", [group, name]) => writeln!(out, "{}", counter(&job, group, name)?.cast_signed())?,
         ("-kill", _) => {
             refuse_if_over(&job.summary)?;
             admin.fs.block_on(jobs.kill(id))?;

@@ -106,21 +106,13 @@ impl<W: Write> Printer<'_, W> {
     }
 
     fn print_log(&mut self, log: &Log, bytes: &mut dyn Read, node: &str, kind: &str) -> io::Result<()> {
-        let (Log { container, name, len_bytes }, selection) = (log, self.selection);
+        let (Log { container, name, .. }, selection) = (log, self.selection);
         if selection.container.as_ref().is_some_and(|wanted| wanted != container)
             || selection.names.as_ref().is_some_and(|names| !names.split(',').any(|wanted| wanted == name))
         {
             return Ok(());
         }
         self.count += 1;
-        let (title, end) = (format!("Container: {container} on {node}"), format!("End of LogType:{name}"));
-        writeln!(self.out, "{title}\nLogAggregationType: {kind}\n{}", "=".repeat(title.len()))?;
-        writeln!(self.out, "LogType:{name}\nLogLength:{len_bytes}\nLogContents:")?;
-        let shown_bytes = selection.size_bytes.map_or(*len_bytes, i64::unsigned_abs);
-        if selection.size_bytes.is_some_and(i64::is_negative) {
-            io::copy(&mut bytes.take(len_bytes.saturating_sub(shown_bytes)), &mut io::sink())?;
-        }
-        io::copy(&mut bytes.take(shown_bytes), &mut self.out)?;
-        writeln!(self.out, "\n{end}\n{}\n", "*".repeat(end.len() + 50))
+        log.print(bytes, node, kind, selection.size_bytes, &mut self.out)
     }
 }

@@ -1,5 +1,7 @@
-//! The commands that look at jobs and other applications, running or finished.
+//! The commands that run a Java job, and that look at jobs and other applications, running or finished.
 
+#[cfg(unix)]
+pub mod jar;
 mod job;
 mod logs;
 

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
-use tusk_client::jobs::{APPLICATION_TYPE, Error, History, JobRecord, Jobs, Summary};
+use tusk_client::jobs::{Error, JobRecord, Jobs, Summary};
 use tusk_client::{FileStatus, FileSystem, logs};
-use tusk_config::{Config, ConfigError, account_name};
+use tusk_config::{Config, ConfigError, HostPort, account_name};
 use tusk_daemon::now_millis;
 use tusk_protocol::yarn::{ApplicationId, ApplicationReport};
 
@@ -28,6 +28,7 @@ pub struct Archive {
     pub jobs: Jobs,
     settings: Settings,
     pub started_ms: u64,
+    pub web_address: HostPort,
     /// Each with the time of its file. Whoever holds the lock may change the folders.
     summaries: tokio::sync::Mutex<BTreeMap<ApplicationId, (u64, Summary)>>,
     /// Tools ask about one job's tasks one by one.
@@ -50,7 +51,8 @@ impl Archive {
     pub fn new(config: &Config, settings: Settings) -> Result<Self, Error> {
         let jobs = Jobs::new(&FileSystem::as_user(config, &account_name())?)?;
         let (summaries, last_read) = Default::default();
-        Ok(Self { jobs, settings, started_ms: now_millis(), summaries, last_read })
+        let web_address = config.get(&keys::HISTORY_ADDRESS).map_err(tusk_client::Error::from)?;
+        Ok(Self { jobs, settings, started_ms: now_millis(), web_address, summaries, last_read })
     }
 
     pub async fn keep_tidy(&self) {
@@ -120,8 +122,8 @@ impl Archive {
         history.collect().await?;
         let files = BTreeMap::from_iter(history.collected().await?);
         let is_missing = |report: &ApplicationReport| {
-            let is_ours = report.kind == APPLICATION_TYPE && !is_older(report.finished_ms, self.settings.max_age);
-            is_ours && report.state.is_over() && !files.contains_key(&report.id)
+            let is_recent = !is_older(report.finished_ms, self.settings.max_age);
+            is_recent && report.state.is_over() && !files.contains_key(&report.id)
         };
         let missing = Vec::from_iter(reports.into_iter().filter(is_missing));
         if missing.is_empty() {
@@ -140,8 +142,7 @@ impl Archive {
     /// If a job's master died or never started, what the ResourceManager knows is all there is to keep.
     async fn record_outcome(&self, report: &ApplicationReport) -> Result<(), Error> {
         if let Some(record) = self.jobs.find(report.id).await?.filter(|record| record.details.master.is_none()) {
-            let fs = FileSystem::as_user(self.jobs.fs.config(), &report.user)?;
-            History::new(&fs)?.publish(report.id, &record).await?;
+            self.jobs.history.publish_for_user(report.id, &record).await?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use tusk_client::jobs::{Attempt, CounterName, JobRecord, State, Summary, Task, TaskKind};
+use tusk_client::jobs::{Attempt, CounterName, Counts, JobRecord, State, Summary, Task, TaskKind};
 use tusk_config::HostPort;
 use tusk_daemon::now_millis;
 
@@ -49,13 +49,9 @@ pub fn settings(job: &JobRecord) -> Vec<Value> {
 
 pub fn task(job: &JobRecord, task: &Task) -> Value {
     let leading = task.leading_attempt();
-    let state = match leading.map(|attempt| attempt.state) {
-        Some(state @ (State::Succeeded | State::Running)) => state.to_string(),
-        _ if !job.summary.state.is_over() => "SCHEDULED".to_owned(),
-        state => state.unwrap_or(State::Killed).to_string(),
-    };
-    let started_ms = task.attempts.first().map_or(0, |attempt| attempt.started_ms);
-    let finished_ms = leading.map_or(0, |attempt| attempt.finished_ms);
+    let state = Some(job.state_of(task)).filter(|state| *state != State::Waiting);
+    let state = state.map_or("SCHEDULED".to_owned(), |state| state.to_string());
+    let (started_ms, finished_ms) = (task.started_ms(), task.finished_ms());
     let successful = leading.filter(|attempt| attempt.state == State::Succeeded);
     json!({
         "id": job.task_id(task.kind, task.index), "type": kind_name(task.kind), "state": state,
@@ -77,32 +73,29 @@ pub fn attempt(job: &JobRecord, attempt: &Attempt) -> Value {
 }
 
 pub fn job_counters(job: &JobRecord) -> Vec<Value> {
-    let mut shares: HashMap<_, u64> = HashMap::new();
+    let mut shares: HashMap<_, i64> = HashMap::new();
     for attempt in job.tasks().iter().filter_map(Task::leading_attempt) {
         for (counter, value) in job.counters(&attempt.counts) {
-            let share = shares.entry((attempt.kind, counter)).or_default();
-            *share = if counter.name.ends_with("_BYTES_MAX") { value.max(*share) } else { *share + value };
+            let (share, value) = (shares.entry((attempt.kind, counter)).or_default(), value.cast_signed());
+            *share = if counter.name.ends_with("_BYTES_MAX") { value.max(*share) } else { share.wrapping_add(value) };
         }
     }
-    groups(job.counters(&job.details.counts), |counter, total| {
+    groups(job, &job.details.counts, |counter, total| {
         let [map, reduce] = [TaskKind::Map, TaskKind::Reduce].map(|kind| *shares.get(&(kind, counter)).unwrap_or(&0));
         json!({"name": counter.name, "totalCounterValue": total, "mapCounterValue": map, "reduceCounterValue": reduce})
     })
 }
 
 pub fn counters(job: &JobRecord, attempt: &Attempt) -> Vec<Value> {
-    groups(job.counters(&attempt.counts), |counter, value| json!({"name": counter.name, "value": value}))
+    groups(job, &attempt.counts, |counter, value| json!({"name": counter.name, "value": value}))
 }
 
-fn groups<'a>(
-    counters: impl Iterator<Item = (&'a CounterName, u64)>,
-    show: impl Fn(&'a CounterName, u64) -> Value,
-) -> Vec<Value> {
-    let group = |members: &[(&'a CounterName, u64)]| {
-        let shown = Vec::from_iter(members.iter().map(|&(counter, value)| show(counter, value)));
+fn groups<'a>(job: &'a JobRecord, counts: &'a Counts, show: impl Fn(&'a CounterName, i64) -> Value) -> Vec<Value> {
+    let group = |members: Vec<(&'a CounterName, u64)>| {
+        let shown = Vec::from_iter(members.iter().map(|&(counter, value)| show(counter, value.cast_signed())));
         json!({"counterGroupName": members[0].0.group, "counter": shown})
     };
-    Vec::from_iter(counters).chunk_by(|a, b| a.0.group == b.0.group).map(group).collect()
+    job.counter_groups(counts).into_iter().map(group).collect()
 }
 
 fn kind_name(kind: TaskKind) -> &'static str {

@@ -5,18 +5,21 @@
 mod archive;
 mod json;
 mod pages;
+mod reports;
 mod rest;
+mod service;
 
 use std::sync::Arc;
 
 use tusk_config::Config;
-use tusk_daemon::{Context, Listener, Server, serve_http};
+use tusk_daemon::{Context, Listener, Server, serve_http, serve_rpc};
 
 use self::archive::{Archive, Settings};
 use crate::{Error, keys};
 
 pub struct HistoryServer {
     listener: Listener,
+    job_clients: Listener,
     settings: Settings,
 }
 
@@ -25,7 +28,8 @@ impl Server for HistoryServer {
 
     fn bind(config: &mut Config) -> Result<Self, Error> {
         let settings = Settings::new(config)?;
-        Ok(Self { listener: Listener::bind(config, &keys::HISTORY_ADDRESS, Some(&keys::HISTORY_BIND_HOST))?, settings })
+        let mut bind = |key| Listener::bind(config, key, Some(&keys::HISTORY_BIND_HOST));
+        Ok(Self { listener: bind(&keys::HISTORY_ADDRESS)?, job_clients: bind(&keys::HISTORY_RPC_ADDRESS)?, settings })
     }
 
     async fn run(self, Context { config, shutdown, ready, .. }: Context) -> Result<(), Error> {
@@ -33,7 +37,8 @@ impl Server for HistoryServer {
         ready.signal();
         let routes = rest::routes(archive.clone()).merge(pages::routes(archive.clone(), &config));
         let serve = serve_http(self.listener, routes, shutdown.clone());
-        tokio::join!(serve, shutdown.run_until_cancelled(archive.keep_tidy()));
+        let answer = serve_rpc(self.job_clients, service::routes(archive.clone()), shutdown.clone());
+        tokio::join!(serve, answer, shutdown.run_until_cancelled(archive.keep_tidy()));
         Ok(())
     }
 }

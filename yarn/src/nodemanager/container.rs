@@ -1,9 +1,10 @@
 //! A container's life: fetch its files, lay out its folder, run its command, and say how that ended.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
@@ -12,14 +13,14 @@ use tokio::task::spawn_blocking;
 use tusk_protocol::proto::yarn::{ContainerLaunchContextProto, StartContainerRequestProto};
 use tusk_protocol::shuffle;
 use tusk_protocol::token::Token;
-use tusk_protocol::yarn::{BadMessage, ContainerId, ContainerStatus, LaunchContext, exit_status, required};
+use tusk_protocol::yarn::{BadMessage, ContainerId, ContainerStatus, LaunchContext, env, exit_status, required};
 
 use super::environment::Environment;
 use super::layout::ContainerPaths;
 use super::localizer::Lease;
 use super::logs::Gatherer;
 use super::process::Process;
-use super::{Node, script};
+use super::{Node, memory, script};
 use crate::error::Refusal;
 use crate::folder::{self, at};
 use crate::tokens::Grant;
@@ -38,6 +39,7 @@ pub struct Launch {
 enum Ending {
     Exited(i32),
     Stopped(i32),
+    OverMemory { used_mb: u64 },
     NotStarted(String),
 }
 
@@ -89,7 +91,7 @@ async fn supervise(
     launch: Result<LaunchContext, Refusal>,
     stopped: oneshot::Receiver<i32>,
 ) {
-    let (id, paths) = (grant.id, Arc::new(node.layout.container(&grant.user, grant.id)));
+    let (id, size, paths) = (grant.id, grant.size, Arc::new(node.layout.container(&grant.user, grant.id)));
     let ending = match launch {
         Ok(launch) => run(&node, grant, launch, &paths, stopped)
             .await
@@ -101,6 +103,7 @@ async fn supervise(
             Ending::Exited(exit_status::SUCCESS) => (exit_status::SUCCESS, String::new()),
             Ending::Exited(code) => (code, explain_exit(id, code, &paths.logs)),
             Ending::Stopped(status) => (status, explain_stop(status).into()),
+            Ending::OverMemory { used_mb } => (exit_status::OVER_MEMORY, explain_excess(used_mb, size.memory_mb)),
             Ending::NotStarted(reason) => (exit_status::NOT_STARTED, format!("It could not start: {reason}")),
         };
         node.table.lock().end(ContainerStatus { id, exit_status, diagnostics });
@@ -126,15 +129,18 @@ async fn run(
     };
     let environment = Environment::new(node, &grant, paths, &launch.environment);
     let script = script::script(&environment.exported, &launch.command, &paths.logs.to_string_lossy());
+    let polices_itself = launch.environment.contains_key(env::POLICES_ITSELF);
     let (for_layout, links) = (paths.clone(), leases.clone());
     let [stdout, stderr] = spawn_blocking(move || lay_out(&for_layout, &launch, &links, &script)).await??;
 
     let mut process = Process::spawn(paths, environment.given, stdout, stderr).await?;
+    let excess = memory::excess(process.group, grant.size.memory_mb, node.settings.memory_interval);
     let ending = tokio::select! {
         code = process.exit_code() => Ending::Exited(code?),
         status = stopped => Ending::Stopped(status),
+        used_mb = excess, if node.settings.checks_memory && !polices_itself => Ending::OverMemory { used_mb },
     };
-    if matches!(ending, Ending::Stopped(_)) {
+    if !matches!(ending, Ending::Exited(_)) {
         process.stop(node.settings.kill_delay).await;
     }
     Ok(ending)
@@ -142,16 +148,32 @@ async fn run(
 
 /// Makes a container's folders and their content. Returns its standard output and error.
 fn lay_out(paths: &ContainerPaths, launch: &LaunchContext, leases: &[Lease], script: &str) -> io::Result<[File; 2]> {
-    let links: Vec<_> = launch.resources.keys().map(|name| paths.work.join(name)).collect();
+    let links = links(&paths.work, launch, leases)?;
     // Every folder comes before any link, so that nothing is ever made through a link.
     let folders = [paths.work.join("tmp"), paths.logs.clone()].into_iter().chain(paths.local_dirs.iter().cloned());
-    folders.chain(links.iter().map(|link| link.with_file_name(""))).try_for_each(|path| folder::create(&path))?;
+    folders.chain(links.keys().map(|link| link.with_file_name(""))).try_for_each(|path| folder::create(&path))?;
     create(&paths.tokens())?.write_all(&launch.credentials.encode())?;
     create(&paths.script())?.write_all(script.as_bytes())?;
-    for (link, lease) in links.iter().zip(leases) {
-        symlink(lease.path(), link).map_err(at(link))?;
+    for (link, target) in &links {
+        symlink(target, link).map_err(at(link))?;
     }
     Ok([create(&paths.logs.join("stdout"))?, create(&paths.logs.join("stderr"))?])
+}
+
+/// Each link, with what it leads to. A name such as `libjars/*` stands for a link to each file of a fetched folder.
+fn links(work: &Path, launch: &LaunchContext, leases: &[Lease]) -> io::Result<BTreeMap<PathBuf, PathBuf>> {
+    let mut links = BTreeMap::new();
+    for (name, fetched) in launch.resources.keys().zip(leases.iter().map(Lease::path)) {
+        if Path::new(name).ends_with("*") {
+            for file in fs::read_dir(fetched).map_err(at(fetched))? {
+                let file = file?;
+                links.insert(work.join(file.file_name()), file.path());
+            }
+        } else {
+            links.insert(work.join(name), fetched.to_owned());
+        }
+    }
+    Ok(links)
 }
 
 /// Opened to append, since a command often redirects its own output to the same file.
@@ -172,6 +194,13 @@ fn explain_exit(id: ContainerId, code: i32, logs: &Path) -> String {
         }
     }
     diagnostics
+}
+
+fn explain_excess(used_mb: u64, limit_mb: u64) -> String {
+    format!(
+        "It used {used_mb} MB of memory, but was granted {limit_mb} MB.\n\
+         hint: ask for more, as with mapreduce.map.memory.mb or spark.executor.memoryOverhead"
+    )
 }
 
 fn explain_stop(status: i32) -> &'static str {

@@ -12,7 +12,7 @@ use futures_util::stream;
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use tusk_client::FileSystem;
-use tusk_client::logs::{self, ContainerLogs, Upload, make_shared};
+use tusk_client::logs::{self, Upload, make_shared};
 use tusk_config::{Config, account_name};
 use tusk_protocol::yarn::ApplicationId;
 
@@ -37,8 +37,7 @@ async fn serve(State(node): State<Arc<Node>>, Path(application): Path<String>) -
     if containers.is_empty() {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    let mut chunks = pack(String::new(), containers);
-    let body = Body::from_stream(stream::poll_fn(move |context| chunks.poll_recv(context)));
+    let body = stream_body(move |out| logs::write(out, "", &containers));
     Ok(([(header::CONTENT_TYPE, "application/octet-stream")], body).into_response())
 }
 
@@ -66,7 +65,8 @@ impl Gatherer {
             let fs = FileSystem::as_user(self.fs.config(), user)?;
             let path = self.layout.folder(user, application).join(&logs::file_name(&node.id));
             let mut upload = Upload::start(&fs, &self.layout.root, path).await?;
-            let mut chunks = pack(user.to_owned(), containers);
+            let user = user.to_owned();
+            let mut chunks = chunks_of(move |out| logs::write(out, &user, &containers));
             while let Some(chunk) = chunks.recv().await {
                 upload.writer.write(&chunk?).await?;
             }
@@ -80,12 +80,19 @@ impl Gatherer {
     }
 }
 
-/// The bytes of a file of logs, made on a thread that may block.
-fn pack(user: String, containers: Vec<ContainerLogs>) -> mpsc::Receiver<io::Result<Vec<u8>>> {
+pub fn stream_body(write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static) -> Body {
+    let mut chunks = chunks_of(write);
+    Body::from_stream(stream::poll_fn(move |context| chunks.poll_recv(context)))
+}
+
+/// The bytes that `write` makes, on a thread that may block.
+fn chunks_of(
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
+) -> mpsc::Receiver<io::Result<Vec<u8>>> {
     let (sender, chunks) = mpsc::channel(2);
     spawn_blocking(move || {
         let mut out = BufWriter::with_capacity(CHUNK_BYTES, Chunks(&sender));
-        if let Err(error) = logs::write(&mut out, &user, &containers).and_then(|()| out.flush()) {
+        if let Err(error) = write(&mut out).and_then(|()| out.flush()) {
             let _ = sender.blocking_send(Err(error));
         }
     });

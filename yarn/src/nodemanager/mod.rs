@@ -8,7 +8,9 @@ mod heartbeat;
 mod layout;
 mod localizer;
 mod logs;
+mod memory;
 mod process;
+mod rest;
 mod script;
 mod service;
 mod settings;
@@ -103,7 +105,11 @@ impl Server for NodeManager {
         let (refused, ..) = tokio::join!(
             stay_in_touch,
             serve_rpc(self.masters, service::routes(&node), stop.clone()),
-            serve_http(self.reducers, shuffle::routes(&node).merge(logs::routes(&node)), stop.clone()),
+            serve_http(
+                self.reducers,
+                shuffle::routes(&node).merge(logs::routes(&node)).merge(rest::routes(&node)),
+                stop.clone()
+            ),
             stop.run_until_cancelled(node.clone().sweep()),
         );
         heartbeat::leave(&node, &tracker).await;

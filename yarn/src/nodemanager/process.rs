@@ -18,7 +18,8 @@ use super::layout::ContainerPaths;
 /// Dropping it kills whatever is left of the group.
 pub struct Process {
     leader: Child,
-    group: Pid,
+    /// The leader's id too.
+    pub group: Pid,
     _tether: Tether,
 }
 

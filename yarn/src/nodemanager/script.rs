@@ -8,9 +8,8 @@ use std::fmt::Write;
 
 use tusk_protocol::yarn::shell;
 
-/// What Hadoop's own classes need from Java 17.
-const ADD_OPENS: &str = "--add-opens=java.base/java.lang=ALL-UNNAMED --add-exports=java.base/sun.net.dns=ALL-UNNAMED \
-                         --add-exports=java.base/sun.net.util=ALL-UNNAMED";
+/// The variable that stands in for `<ADD_OPENS>`, since the options depend on the node's Java.
+pub const JAVA_OPTIONS: &str = "TUSK_JAVA_OPTIONS";
 
 /// The script runs nothing until it reads a line, which gives its parent time to tether it.
 const GATE: &str = "read -r _ || exit 1\nexec < /dev/null\n";
@@ -55,8 +54,8 @@ fn is_name_char(c: char) -> bool {
 
 /// Replaces Hadoop's portable markers.
 fn expand(text: &str, log_dir: &str) -> String {
-    let text = text.replace("<CPS>", ":").replace("{{", "$").replace("}}", "").replace("<ADD_OPENS>", ADD_OPENS);
-    text.replace("<LOG_DIR>", log_dir)
+    let text = text.replace("<CPS>", ":").replace("{{", "$").replace("}}", "");
+    text.replace("<ADD_OPENS>", &format!("${{{JAVA_OPTIONS}}}")).replace("<LOG_DIR>", log_dir)
 }
 
 #[cfg(test)]

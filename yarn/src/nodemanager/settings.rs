@@ -3,17 +3,20 @@ use std::ffi::OsString;
 use std::time::Duration;
 use std::{env, thread};
 
+use tusk_client::yarn::Java;
 use tusk_config::{Config, ConfigError, Key};
 use tusk_protocol::shuffle;
 use tusk_protocol::yarn::Resource;
 
-use super::script::is_variable_name;
+use super::script::{JAVA_OPTIONS, is_variable_name};
 use crate::keys;
 
 /// A NodeManager's [`keys`], checked.
 pub struct Settings {
     pub capacity: Resource,
     pub kill_delay: Duration,
+    pub checks_memory: bool,
+    pub memory_interval: Duration,
     pub gathers_logs: bool,
     pub log_retention: Duration,
     /// Variables that a launch context may replace.
@@ -39,13 +42,14 @@ impl Settings {
             _ => Err(config.invalid(key, "a positive number, or -1 for the machine's")),
         };
         let Resource { memory_mb, vcores } = machine_resources();
-        let inherited = |name: String| env::var_os(&name).map(|value| (name, value));
         Ok(Self {
             capacity: Resource::new(amount(&keys::NODE_MEMORY_MB, memory_mb)?, amount(&keys::NODE_VCORES, vcores)?),
             kill_delay: config.get(&keys::KILL_DELAY)?.0,
+            checks_memory: config.get(&keys::CHECK_MEMORY)?,
+            memory_interval: config.get(&keys::MEMORY_INTERVAL)?.0,
             gathers_logs: config.get(&keys::GATHER_LOGS)?,
             log_retention: config.get(&keys::LOG_RETENTION)?.0,
-            inherited_variables: config.get(&keys::INHERITED_VARIABLES)?.into_iter().filter_map(inherited).collect(),
+            inherited_variables: inherited_variables(config.get(&keys::INHERITED_VARIABLES)?),
             admin_variables: admin_variables(config)?,
         })
     }
@@ -57,6 +61,20 @@ pub fn machine_resources() -> Resource {
     let [pages, page_bytes] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
     let cores = thread::available_parallelism().map_or(1, usize::from);
     Resource::new((pages as u64 * page_bytes as u64) >> 20, cores as u64)
+}
+
+/// Those that are not set are worked out as Hadoop's scripts do, since Java's default commands and class paths use them.
+fn inherited_variables(names: Vec<String>) -> BTreeMap<String, OsString> {
+    let java = Java::find();
+    let value = |name: &str| match name {
+        "JAVA_HOME" => java.as_ref().map(|java| java.home.clone().into()),
+        "HADOOP_COMMON_HOME" | "HADOOP_HDFS_HOME" | "HADOOP_MAPRED_HOME" | "HADOOP_YARN_HOME" => {
+            env::var_os(name).or_else(|| env::var_os("HADOOP_HOME"))
+        }
+        _ => env::var_os(name),
+    };
+    let options = java.iter().map(|java| (JAVA_OPTIONS.to_owned(), java.options().join(" ").into()));
+    names.into_iter().filter_map(|name| value(&name).map(|value| (name, value))).chain(options).collect()
 }
 
 fn admin_variables(config: &Config) -> Result<BTreeMap<String, String>, ConfigError> {

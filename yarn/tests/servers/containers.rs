@@ -1,5 +1,5 @@
 use tusk_client::yarn::Event;
-use tusk_protocol::yarn::{Container, ContainerRequest, LaunchContext, Resource, exit_status};
+use tusk_protocol::yarn::{Container, ContainerRequest, LaunchContext, Resource, env, exit_status};
 use tusk_yarn::keys;
 
 use crate::harness::{Yarn, death_of, deletion_of};
@@ -29,6 +29,21 @@ async fn what_a_command_leaves_running_is_killed() {
     let status = yarn.job().await.run(&yarn.launch(r#"sleep 600 & echo $! > "$DIR/orphan"; kill -9 $$"#)).await;
     assert_eq!(status.exit_status, 137);
     death_of(yarn.pid("orphan").await).await;
+}
+
+#[tokio::test]
+async fn a_container_that_outgrows_its_memory_is_stopped_unless_it_polices_itself() {
+    let yarn = Yarn::start(1, &[(keys::MEMORY_INTERVAL.name, "10")]).await;
+    let mut job = yarn.job().await;
+    // `tail` holds on to all of it until its input ends.
+    let hoard = |seconds| yarn.launch(&format!("(head -c 300M /dev/zero; sleep {seconds}) | tail -c 300M > /dev/null"));
+    let status = job.run(&hoard(600)).await;
+    assert_eq!(status.exit_status, exit_status::OVER_MEMORY);
+    assert!(status.diagnostics.contains("but was granted 256 MB"), "{}", status.diagnostics);
+
+    let mut exempt = hoard(1);
+    exempt.environment.insert(env::POLICES_ITSELF.into(), "1".into());
+    job.run_well(&exempt).await;
 }
 
 #[tokio::test]

@@ -36,9 +36,10 @@ async fn files_folders_and_archives_appear_under_their_links() {
     let file = resource(&yarn, "tree/sub/tool", ResourceKind::File, Visibility::Application);
     let folder = resource(&yarn, "tree", ResourceKind::File, Visibility::Public);
     let archive = resource(&yarn, "tree.tgz", ResourceKind::Archive, Visibility::Private);
-    let script = r#"set -ex; test "$(bin/x; folder/sub/tool; unpacked/tree/sub/tool)" = $'ran\nran\nran'
+    let script = r#"set -ex; test "$(bin/x; folder/sub/tool; unpacked/tree/sub/tool; sub/tool)" = $'ran\nran\nran\nran'
                     test "$(stat -Lc %a bin/x)" = 500"#;
-    let launch = with(yarn.launch(script), &[("bin/x", &file), ("folder", &folder), ("unpacked", &archive)]);
+    let links = [("bin/x", &file), ("folder", &folder), ("libjars/*", &folder), ("unpacked", &archive)];
+    let launch = with(yarn.launch(script), &links);
     yarn.job().await.run_well(&launch).await;
 }
 

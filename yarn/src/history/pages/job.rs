@@ -70,7 +70,7 @@ pub async fn configuration(State(archive): State<Arc<Archive>>, Path(id): Path<S
 pub fn counter_cards(job: &JobRecord, counts: &Counts) -> Markup {
     html! {
         div.columns {
-            @for group in Vec::from_iter(job.counters(counts)).chunk_by(|a, b| a.0.group == b.0.group) {
+            @for group in &job.counter_groups(counts) {
                 @let table = Table::new(group, "").column("Counter", |(name, _)| &name.title);
                 (card(&group[0].0.group_title, table.number("Value", |(_, value)| count(value.cast_signed()))))
             }

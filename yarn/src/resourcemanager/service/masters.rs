@@ -37,7 +37,7 @@ async fn register(
     let id = attempt_of(&shared, &caller).await?;
     let port = u16::try_from(request.rpc_port()).ok().filter(|port| *port > 0);
     let address = request.host.filter(|host| !host.is_empty()).zip(port).map(|(host, port)| HostPort::new(host, port));
-    let tracking_url = request.tracking_url.filter(|url| !["", "N/A"].contains(&url.as_str()));
+    let tracking_url = given_url(request.tracking_url);
     shared.update(|state, now| state.register_master(now, id, address, tracking_url))?;
     let state = shared.state.lock();
     Ok(RegisterApplicationMasterResponseProto {
@@ -72,9 +72,14 @@ async fn finish(
 ) -> Result<FinishApplicationMasterResponseProto, Refusal> {
     let id = attempt_of(&shared, &caller).await?;
     let status = request.final_application_status().into();
-    shared.update(|state, now| state.finish_master(now, id, status, request.diagnostics.unwrap_or_default()))?;
+    let (diagnostics, history_url) = (request.diagnostics.unwrap_or_default(), given_url(request.tracking_url));
+    shared.update(|state, now| state.finish_master(now, id, status, diagnostics, history_url))?;
     shared.store.flushed().await;
     Ok(FinishApplicationMasterResponseProto { is_unregistered: Some(true) })
+}
+
+fn given_url(url: Option<String>) -> Option<String> {
+    url.filter(|url| !["", "N/A"].contains(&url.as_str()))
 }
 
 impl TryFrom<AllocateRequestProto> for Question {
@@ -107,6 +112,7 @@ impl From<Answer> for AllocateResponseProto {
             allocated_containers: answer.granted.into_iter().map(Into::into).collect(),
             nm_tokens: answer.node_tokens.into_iter().map(node_token).collect(),
             completed_container_statuses: answer.completed.into_iter().map(Into::into).collect(),
+            updated_nodes: answer.lost_nodes.into_iter().map(Into::into).collect(),
             limit: Some(answer.headroom.into()),
             num_cluster_nodes: Some(answer.node_count as i32),
             application_priority: Some(PriorityProto { priority: Some(0) }),

@@ -7,8 +7,8 @@ use tokio::sync::watch;
 use tusk_config::HostPort;
 use tusk_protocol::token::Token;
 use tusk_protocol::yarn::{
-    ApplicationState, Ask, AttemptId, Container, ContainerId, ContainerStatus, FinalStatus, NodeId, Resource,
-    exit_status,
+    ApplicationState, Ask, AttemptId, Container, ContainerId, ContainerStatus, FinalStatus, NodeId, NodeReport,
+    Resource, exit_status,
 };
 
 use super::attempts::Attempt;
@@ -33,6 +33,8 @@ pub struct Answer {
     pub granted: Vec<Container>,
     pub node_tokens: Vec<(NodeId, Token)>,
     pub completed: Vec<ContainerStatus>,
+    /// Java's master runs the maps again whose output lay there.
+    pub lost_nodes: Vec<NodeReport>,
     pub headroom: Resource,
     pub node_count: usize,
 }
@@ -94,6 +96,7 @@ impl State {
         id: AttemptId,
         status: FinalStatus,
         diagnostics: String,
+        history_url: Option<String>,
     ) -> Result<(), Refusal> {
         let record = self.applications.get(&id.application).map(|application| &application.record);
         if record.is_some_and(|record| {
@@ -102,6 +105,7 @@ impl State {
             return Ok(());
         }
         self.hear(now, id)?.mailbox.last_answer.as_ref().ok_or(Refusal::NotRegistered(id))?;
+        self.application(id.application).record.report.tracking_url = history_url;
         self.conclude(now, id.application, ApplicationState::Finished, status, diagnostics);
         self.scheduler.withdraw_asks(id);
         self.release_all(now, id, |container| !is_master(*container));
@@ -127,6 +131,10 @@ impl State {
 
     pub(super) fn task_ended(&mut self, status: ContainerStatus) {
         self.news_for(status.id.attempt).completed.push(status);
+    }
+
+    pub(super) fn node_lost(&mut self, node: &NodeReport) {
+        self.attempts.values_mut().for_each(|attempt| attempt.mailbox.news.lost_nodes.push(node.clone()));
     }
 
     fn apply(&mut self, now: Now, id: AttemptId, question: Question) -> Result<(), Refusal> {

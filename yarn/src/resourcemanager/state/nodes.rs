@@ -139,6 +139,7 @@ impl State {
             let diagnostics = format!("Its NodeManager, {}, {cause}.", node.id);
             node.containers.clone().into_iter().for_each(|id| self.abort(now, id, diagnostics.clone()));
             self.scheduler.remove_node(key);
+            self.node_lost(&self.node_report(key));
         }
     }
 
