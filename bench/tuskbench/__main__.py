@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .chart import chart
 from .clusters import Hadoop, Tusk, UntunedHadoop
+from .crossed import HadoopsJobOnTusk, TusksJobOnHadoop
 from .inputs import Inputs
 from .measure import Engine, Measurement, measure
 from .peers import DuckDB, PlainCopy, ShellPipeline, Spark
@@ -23,6 +24,8 @@ from .sources import SOURCES
 PEERS: dict[str, type[Engine]] = {
     "hadoop": Hadoop,
     "untuned": UntunedHadoop,
+    "java-on-tusk": HadoopsJobOnTusk,
+    "tusk-on-hadoop": TusksJobOnHadoop,
     "duckdb": DuckDB,
     "spark": Spark,
     "copy": PlainCopy,
@@ -74,7 +77,7 @@ def build_tusk() -> Path:
 
 def measure_engine(engine: Engine, rows: list[Row], inputs: Inputs, runs: int) -> dict[Row, Measurement]:
     files = {row: inputs.folder / f"{row.name} on {engine.name}.json" for row in rows if row.runs_on(engine)}
-    if missing := [row for row, file in files.items() if isinstance(engine, Tusk) or not file.exists()]:
+    if missing := [row for row, file in files.items() if type(engine) is Tusk or not file.exists()]:
         with engine:
             for row in missing:
                 log(f"{row.name} on {engine.name}")

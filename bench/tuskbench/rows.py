@@ -8,6 +8,7 @@ from typing import Any
 
 from . import commands, examples, healing, jobs, namenode, storage
 from .clusters import Cluster, Hadoop, Tusk, UntunedHadoop
+from .crossed import HadoopsJobOnTusk, TusksJobOnHadoop
 from .inputs import Inputs
 from .measure import Engine, Trial
 from .peers import DuckDB, PlainCopy, ShellPipeline, Spark
@@ -71,6 +72,8 @@ _TENFOLD: dict[str, jobs.Source] = {
     "invertedindex": lambda inputs: inputs.text_files(1000),
 }
 
+_COUNT_TEXT = partial(jobs.word_count, lambda inputs: inputs.text)
+
 # Start-up comes first, while the filesystem is empty. Rows that leave more workers running come last.
 _ROWS = [
     Row("start", "start-up", storage.start_up),
@@ -83,6 +86,12 @@ _ROWS = [
         ),
     ),
     _word_count("wordcount", "{size}", lambda inputs: inputs.text, "headline"),
+    Row(
+        "crossed",
+        "word count, {size}, each job on each cluster",
+        _COUNT_TEXT,
+        {HadoopsJobOnTusk: _COUNT_TEXT, TusksJobOnHadoop: _COUNT_TEXT},
+    ),
     _on_tusk("wordcount-own", "the same in a program of its own", jobs.users_word_count),
     _on_tusk(
         "wordcount-files",
