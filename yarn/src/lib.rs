@@ -18,3 +18,6 @@ pub use error::Error;
 pub use history::HistoryServer;
 pub use nodemanager::{NodeManager, machine_resources};
 pub use resourcemanager::ResourceManager;
+
+/// Before each of its requests, Apache's REST client asks with `OPTIONS` how to log in. A plain success says not to.
+async fn no_login() {}

@@ -16,6 +16,7 @@ use tusk_protocol::yarn::ContainerId;
 
 use super::Node;
 use super::logs::stream_body;
+use crate::no_login;
 
 const PATH: &str = "/ws/v1/node/containers/{container}/logs";
 /// Hadoop's word for logs that have not been gathered.
@@ -28,7 +29,8 @@ struct LogFile {
 }
 
 pub fn routes(node: &Arc<Node>) -> axum::Router {
-    axum::Router::new().route(PATH, get(list)).route(&format!("{PATH}/{{name}}"), get(show)).with_state(node.clone())
+    let router = axum::Router::new().route(PATH, get(list).options(no_login));
+    router.route(&format!("{PATH}/{{name}}"), get(show).options(no_login)).with_state(node.clone())
 }
 
 async fn list(State(node): State<Arc<Node>>, Path(container): Path<String>) -> Result<impl IntoResponse, StatusCode> {

@@ -38,7 +38,7 @@ pub fn routes() -> axum::Router<Arc<Shared>> {
         ("/nodes/{id}", get(node)),
     ];
     paths.into_iter().fold(axum::Router::new(), |router, (path, handler)| {
-        let path = format!("/ws/v1/cluster{path}");
+        let (path, handler) = (format!("/ws/v1/cluster{path}"), handler.options(crate::no_login));
         router.route(&format!("{path}/"), handler.clone()).route(&path, handler)
     })
 }
