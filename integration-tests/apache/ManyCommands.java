@@ -16,9 +16,13 @@ import org.apache.hadoop.hdfs.tools.*;
 import org.apache.hadoop.io.*;
 import org.apache.hadoop.io.SequenceFile.CompressionType;
 import org.apache.hadoop.io.compress.*;
+import org.apache.hadoop.mapred.JobClient;
+import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
+import org.apache.hadoop.yarn.client.cli.*;
+import org.apache.hadoop.yarn.webapp.util.WebServiceClient;
 
 /**
  * Runs many of Apache's commands in one JVM. Each line of FOLDER/commands is a user, a tool and its words, between
@@ -26,7 +30,7 @@ import org.apache.hadoop.util.ToolRunner;
  */
 public class ManyCommands {
   public static void main(String[] args) throws Exception {
-    Configuration site = new HdfsConfiguration();
+    Configuration site = new JobConf(new HdfsConfiguration());
     site.size(); // Reads the files now, so that the copies need not.
     List<String> lines = Files.readAllLines(Paths.get(args[0], "commands"));
     PrintStream stderr = System.err;
@@ -57,12 +61,26 @@ public class ManyCommands {
       case "dfsadmin": return new DFSAdmin();
       case "storagepolicies": return new StoragePolicyAdmin(config);
       case "crypto": return new CryptoAdmin(config);
+      case "job": return new JobClient();
+      case "application": return printing(new ApplicationCLI());
+      case "node": return printing(new NodeCLI());
+      case "queue": return printing(new QueueCLI());
+      case "rmadmin": return new RMAdminCLI();
+      case "logs":
+        WebServiceClient.initialize(config);
+        return new LogsCLI();
       case "samples": return new Samples();
       default:
         var getConf = GetConf.class.getDeclaredConstructor(Configuration.class);
         getConf.setAccessible(true);
         return getConf.newInstance(config);
     }
+  }
+
+  static Tool printing(YarnCLI tool) {
+    tool.setSysOutPrintStream(System.out);
+    tool.setSysErrPrintStream(System.err);
+    return tool;
   }
 
   /** Writes compressed files and SequenceFiles into a folder. zstd would need Hadoop's native library. */

@@ -13,7 +13,7 @@ use tusk_config::keys::CLIENT_SOURCE_ADDRESS;
 use tusk_protocol::proto::hdfs::{DatanodeReportTypeProto, GetDatanodeReportRequestProto};
 use tusk_protocol::yarn::FinalStatus;
 
-use crate::harness::{Apache, Cluster, Outcome, Site};
+use crate::harness::{Cluster, Outcome, Site};
 
 const BLOCK_BYTES: usize = 32 << 10;
 const BLOCKS: usize = 24;
@@ -45,7 +45,7 @@ fn word_counts(text: &[u8]) -> String {
     counts.iter().map(|(word, count)| format!("{word}\t{count}\n")).collect()
 }
 
-fn sorted_lines(text: &str) -> String {
+pub fn sorted_lines(text: &str) -> String {
     text.split_inclusive('\n').collect::<BTreeSet<_>>().into_iter().collect()
 }
 
@@ -236,17 +236,6 @@ fn word_count_writes_hadoops_bytes_from_blocks_on_both_racks() {
             assert_eq!(counter(&ours, name), counter(&hadoops, name), "{name}");
         }
     }
-}
-
-#[test]
-#[ignore = "needs Java and Maven"]
-fn our_word_count_runs_on_apache() {
-    let apache = Apache::up("dfs.blocksize=1m yarn.nodemanager.vmem-check-enabled=true");
-    let text = text().repeat(12);
-    apache.fs().write(&apache.path("/in"), &text).unwrap();
-    let log = log_of(apache.tusk("example wordcount -D mapreduce.job.reduces=2 /in /out"));
-    assert_eq!([counter(&log, "Launched map tasks"), counter(&log, "Data-local map tasks")], [2, 2]);
-    assert!(sorted_lines(&apache.tusk("dfs -cat /out/part-*").ok()) == word_counts(&text));
 }
 
 #[test]

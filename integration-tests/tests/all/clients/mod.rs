@@ -13,7 +13,7 @@ use tusk_client::hdfs::ChecksumMode;
 
 use crate::harness::{Cluster, Outcome, Site};
 
-const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/clients");
+pub const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/clients");
 /// Kept between runs.
 const DOWNLOADS: &str = env!("CARGO_TARGET_TMPDIR");
 
@@ -21,21 +21,31 @@ fn cluster() -> Cluster {
     Cluster::up("--workers 3 -D dfs.blocksize=1048576")
 }
 
-fn as_client(cluster: &Site, program: impl AsRef<Path>) -> Command {
+pub fn as_client(cluster: &Site, program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     command.current_dir(cluster.dir()).env("HADOOP_CONF_DIR", cluster.conf_dir()).env_remove("HADOOP_USER_NAME");
     command
 }
 
+/// A Python with the packages of `requirements.txt`.
+pub static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
+    let venv = Path::new(DOWNLOADS).join("venv");
+    Outcome::of(Command::new("python3").args(["-m", "venv"]).arg(&venv)).ok();
+    let mut pip = Command::new(venv.join("bin/python"));
+    pip.args(["-m", "pip"]);
+    Outcome::of(pip.args(["install", "-q", "--no-compile", "-r", &format!("{PROGRAMS}/requirements.txt")])).ok();
+    venv.join("bin/python")
+});
+
+/// The class path of Hadoop 2.7.1's client.
+pub static HADOOP_2: LazyLock<String> = LazyLock::new(|| {
+    let mut mvn = Command::new("mvn");
+    mvn.args(["-B", "-q", "-f", &format!("{PROGRAMS}/hadoop2/pom.xml"), "dependency:copy-dependencies"]);
+    Outcome::of(mvn.arg(format!("-DoutputDirectory={DOWNLOADS}/hadoop2"))).ok();
+    format!("{DOWNLOADS}/hadoop2/*")
+});
+
 fn python(cluster: &Site, script: &str) -> Command {
-    static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
-        let venv = Path::new(DOWNLOADS).join("venv");
-        Outcome::of(Command::new("python3").args(["-m", "venv"]).arg(&venv)).ok();
-        let mut pip = Command::new(venv.join("bin/python"));
-        pip.args(["-m", "pip"]);
-        Outcome::of(pip.args(["install", "-q", "--no-compile", "-r", &format!("{PROGRAMS}/requirements.txt")])).ok();
-        venv.join("bin/python")
-    });
     let mut command = as_client(cluster, &*PYTHON);
     command.arg(format!("{PROGRAMS}/{script}"));
     command
@@ -121,12 +131,9 @@ fn the_go_client_works() {
 #[test]
 #[ignore = "needs Java and Maven"]
 fn hadoop_2s_client_works() {
-    let (cluster, jars) = (cluster(), format!("{DOWNLOADS}/hadoop2"));
-    let mut mvn = as_client(&cluster, "mvn");
-    mvn.args(["-B", "-q", "-f", &format!("{PROGRAMS}/hadoop2/pom.xml"), "dependency:copy-dependencies"]);
-    Outcome::of(mvn.arg(format!("-DoutputDirectory={jars}"))).ok();
+    let cluster = cluster();
     let mut java = as_client(&cluster, "java");
-    java.args(["-ea:Old", "-cp", &format!("{jars}/*"), &format!("{PROGRAMS}/hadoop2/Old.java")]);
+    java.args(["-ea:Old", "-cp", &HADOOP_2, &format!("{PROGRAMS}/hadoop2/Old.java")]);
     Outcome::of(java.arg(cluster.path("/").to_string())).ok();
     assert_eq!(cluster.fs().read(&cluster.path("/old/d/g")).unwrap().len(), 1 << 20);
 }

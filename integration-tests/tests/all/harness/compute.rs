@@ -37,8 +37,13 @@ impl Compute {
         for (port, kind) in (first_port + 13..).zip(["admin", "webapp"]) {
             config.set(format!("yarn.resourcemanager.{kind}.address"), format!("localhost:{port}"));
         }
+        for (port, key) in (first_port + 15..).zip(["address", "webapp.address"]) {
+            config.set(format!("mapreduce.jobhistory.{key}"), format!("localhost:{port}"));
+        }
         SETTINGS.split_whitespace().chain(settings.split_whitespace()).for_each(|it| config.define(it).unwrap());
-        site.write_local("cluster/conf/core-site.xml", config.to_xml());
+        // Each in the file in which Java looks for it.
+        fs::create_dir_all(site.conf_dir()).unwrap();
+        config.edits_to(&site.conf_dir()).unwrap().iter().for_each(|(file, text)| fs::write(file, text).unwrap());
         site.tusk("format").ok();
 
         let namenode = Server::start(site.command().args(["serve", "namenode"])).expect("it did not start");

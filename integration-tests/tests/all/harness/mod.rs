@@ -23,8 +23,8 @@ pub use raw_writer::RawWriter;
 pub use site::{Outcome, Site, tusk_command};
 pub use storage::{NAMENODE, Storage};
 
-/// Far above what anything takes, even in a debug build on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// Far above what anything takes, even a Java job on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(180);
 
 /// Returns the first thing that `check` finds.
 #[track_caller]

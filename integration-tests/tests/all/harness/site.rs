@@ -99,6 +99,22 @@ impl Site {
         Outcome::of(self.apache_command().args(line.split_whitespace()))
     }
 
+    /// Runs many of them in one JVM. Each line is a user, a tool and its words, between tabs.
+    pub fn apache_batch(&self, lines: impl IntoIterator<Item = String>) -> Vec<Outcome> {
+        let (folder, lines) = (tempfile::tempdir().unwrap(), Vec::from_iter(lines));
+        fs::write(folder.path().join("commands"), lines.join("\n")).unwrap();
+        let mut java = self.apache_command();
+        java.envs([("TZ", "UTC"), ("LC_ALL", "C.UTF-8")]).arg(apache_script().with_file_name("ManyCommands.java"));
+        Outcome::of(java.arg(folder.path())).ok();
+        let outcome = |n| {
+            let [stdout, stderr, code] = ["out", "err", "code"].map(|part| {
+                String::from_utf8_lossy(&fs::read(folder.path().join(format!("{n}.{part}"))).unwrap()).into_owned()
+            });
+            Outcome { code: code.parse().unwrap(), stdout, stderr }
+        };
+        (0..lines.len()).map(outcome).collect()
+    }
+
     /// The whole answer to a `GET`, with its head.
     pub fn http_get(&self, address: &str, target: &str, headers: &str) -> String {
         let mut stream = TcpStream::connect(address).unwrap();

@@ -7,18 +7,18 @@ use crate::harness::{Cluster, wait_until};
 use crate::jobs::log_of;
 
 /// `path` follows that of the list of jobs.
-fn get(cluster: &Cluster, path: &str) -> Value {
+pub fn get(cluster: &Cluster, path: &str) -> Value {
     let address = cluster.config().lookup("mapreduce.jobhistory.webapp.address").unwrap().unwrap();
     let answer = cluster.http_get(&address, &format!("/ws/v1/history/mapreduce/jobs{path}"), "");
     serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap()
 }
 
 /// One field of each element.
-fn column(list: &Value, field: &str) -> Value {
+pub fn column(list: &Value, field: &str) -> Value {
     list.as_array().unwrap().iter().map(|element| element[field].clone()).collect()
 }
 
-fn with<'a>(list: &'a Value, field: &str, value: &str) -> &'a Value {
+pub fn with<'a>(list: &'a Value, field: &str, value: &str) -> &'a Value {
     list.as_array().unwrap().iter().find(|element| element[field] == value).unwrap()
 }
 

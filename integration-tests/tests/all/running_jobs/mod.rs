@@ -3,7 +3,7 @@
 mod commands;
 mod commit;
 mod faults;
-mod history;
+pub mod history;
 mod queues;
 mod under_fire;
 
@@ -16,18 +16,18 @@ use crate::harness::{Outcome, Site, wait_for, wait_until};
 
 /// Writes a script for Streaming. In it, `$A` is the end of its attempt's id, such as `m_000001_0`, and `hold NAME`
 /// makes the file `NAME` in the site's folder and waits until [`release`] has been called for it.
-fn script(site: &Site, name: &str, body: &str) {
+pub fn script(site: &Site, name: &str, body: &str) {
     let head = "A=$(echo $mapreduce_task_attempt_id | cut -d_ -f4-)\n\
                 hold() { echo $$ > $SITE/$1; until [ -e $SITE/$1.released ]; do sleep 0.05; done; }";
     site.write_local(name, format!("#!/bin/sh\nSITE={}\n{head}\n{body}\n", site.dir().display()));
 }
 
 /// Returns the id of the script's process.
-fn wait_for_hold(site: &Site, name: &str) -> String {
+pub fn wait_for_hold(site: &Site, name: &str) -> String {
     wait_for(name, || Some(fs::read_to_string(site.dir().join(name)).ok()?.strip_suffix('\n')?.to_owned()))
 }
 
-fn release(site: &Site, name: &str) {
+pub fn release(site: &Site, name: &str) {
     site.write_local(&format!("{name}.released"), "");
 }
 
@@ -36,12 +36,12 @@ fn wait_for_exit(pid: &str) {
     wait_until("a process to end", || !is_alive());
 }
 
-fn job_id(log: &str) -> Option<String> {
+pub fn job_id(log: &str) -> Option<String> {
     Some(log.split_once("Running job: ")?.1.split_once('\n')?.0.to_owned())
 }
 
 /// A job's submitter, in the background. It is killed when this is dropped.
-struct Submitter {
+pub struct Submitter {
     process: Child,
     log: tempfile::TempPath,
 }
@@ -51,7 +51,7 @@ impl Submitter {
         Self::spawn(site.command().args(line.split_whitespace()))
     }
 
-    fn spawn(command: &mut Command) -> Self {
+    pub fn spawn(command: &mut Command) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap().into_temp_path();
         let process = command.stderr(File::create(&log).unwrap()).spawn().unwrap();
         Self { process, log }
@@ -61,7 +61,7 @@ impl Submitter {
         fs::read_to_string(&self.log).unwrap()
     }
 
-    fn job(&self) -> String {
+    pub fn job(&self) -> String {
         wait_for("the job's id", || job_id(&self.log()))
     }
 
@@ -73,7 +73,7 @@ impl Submitter {
         self.process.try_wait().unwrap().is_some()
     }
 
-    fn wait(mut self) -> Outcome {
+    pub fn wait(mut self) -> Outcome {
         let status = wait_for("the job to end", || self.process.try_wait().unwrap());
         Outcome { code: status.code().unwrap_or(-1), stdout: String::new(), stderr: self.log() }
     }
