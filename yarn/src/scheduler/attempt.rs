@@ -1,5 +1,6 @@
 //! What one attempt holds and what it wants.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,11 +9,14 @@ use foldhash::HashSet;
 use tusk_protocol::yarn::{Ask, AskKey, AttemptId, ContainerId, Place, Resource};
 
 use super::demand::{Demand, Offer};
-use super::nodes::{Node, NodeKey, Nodes};
+use super::nodes::{Node, NodeKey, Nodes, PlaceId};
 use super::queue::Usage;
 use super::tier::{Placement, Tier};
 use super::tree::{QueueKey, Queues};
 use super::{Allocation, MASTER_NUMBER, Policy, is_master};
+
+/// How many of its hosts an attempt looks at for each node to keep.
+const CHOICES_PER_NODE: usize = 8;
 
 pub struct Attempt {
     pub user: Arc<str>,
@@ -28,7 +32,7 @@ pub struct Attempt {
     /// By priority. Each wants at least one container.
     tiers: BTreeMap<i32, Tier>,
     /// Hosts and racks.
-    avoided: HashSet<String>,
+    avoided: HashSet<PlaceId>,
 }
 
 /// What the rest of the scheduler keeps count of.
@@ -71,11 +75,15 @@ impl Attempt {
 
     /// The sum and the number of the containers that it waits for.
     pub fn wanted(&self) -> (Resource, u64) {
-        self.demands().fold(Default::default(), |(mut sum, number), demand| {
-            let count = if self.needs_master() { 1 } else { demand.count() };
-            sum += demand.size.times(count);
+        let tiers = self.tiers.values().map(|tier| tier.wanted);
+        tiers.fold(Default::default(), |(mut sum, number), (more, count)| {
+            sum += more;
             (sum, number + count)
         })
+    }
+
+    pub fn wants_host(&self, host: PlaceId) -> bool {
+        self.tiers.values().any(|tier| tier.wants_host(host))
     }
 
     pub fn needs_master(&self) -> bool {
@@ -107,7 +115,7 @@ impl Attempt {
         self.tiers.clear();
     }
 
-    pub fn set_avoided(&mut self, place: String, avoided: bool) {
+    pub fn set_avoided(&mut self, place: PlaceId, avoided: bool) {
         if avoided {
             self.avoided.insert(place);
         } else {
@@ -125,13 +133,33 @@ impl Attempt {
         self.tiers.iter_mut().find_map(|(priority, tier)| tier.choose(*priority, offer, &admits, &mut on_wait))
     }
 
-    /// The node that would soonest have room for its first container that is over `above_mb` and within `room`.
-    pub fn node_to_await(&self, nodes: &Nodes, above_mb: u64, room: Resource) -> Option<NodeKey> {
-        let demand = self.demands().find(|demand| demand.size.memory_mb > above_mb && demand.size.fits_in(room))?;
-        demand.roomiest(nodes, |node| {
-            demand.size.memory_mb <= node.mb_for_tasks()
-                && may_use(self.next_container, &self.avoided, nodes, node, demand.size)
-        })
+    /// The nodes that would soonest have room for the first containers that it wants above `above_mb` and within
+    /// `room`. With the `kept` that it has, they are as many as those of that size in `owed_mb`.
+    pub fn nodes_to_await(
+        &self,
+        nodes: &Nodes,
+        above_mb: u64,
+        room: Resource,
+        owed_mb: u64,
+        kept: usize,
+    ) -> Vec<NodeKey> {
+        let mut firsts = self.tiers.values().filter_map(|tier| Some((tier, tier.first()?)));
+        let found = firsts.find(|(_, demand)| demand.size.memory_mb > above_mb && demand.size.fits_in(room));
+        let Some((tier, demand @ &Demand { size, .. })) = found else { return Vec::new() };
+        let count = (owed_mb.div_ceil(size.memory_mb).min(tier.wanted.1) as usize).saturating_sub(kept);
+        let is_usable = |key: &NodeKey| {
+            let node = &nodes[*key];
+            node.kept_for.is_none()
+                && size.memory_mb <= node.mb_for_tasks()
+                && may_use(self.next_container, &self.avoided, nodes, node, size)
+        };
+        let mut choices = Vec::from_iter(tier.near_nodes(nodes).filter(is_usable).take(count * CHOICES_PER_NODE));
+        if choices.is_empty() && count > 0 && demand.takes_any_node() {
+            choices.extend(nodes.iter().map(|(key, _)| key).filter(is_usable));
+        }
+        choices.sort_by_key(|key| Reverse(nodes[*key].free_mb()));
+        choices.truncate(count);
+        choices
     }
 
     /// Turns what was chosen into a container.
@@ -160,10 +188,6 @@ impl Attempt {
         self.containers.remove(&id).inspect(|allocation| self.held -= allocation.size)
     }
 
-    fn demands(&self) -> impl Iterator<Item = &Demand> {
-        self.tiers.values().flat_map(Tier::demands)
-    }
-
     fn tidy(&mut self, ask: AskKey, nodes: &Nodes) {
         if let Some(tier) = self.tiers.get_mut(&ask.priority) {
             tier.tidy(ask.request_id, nodes);
@@ -175,9 +199,9 @@ impl Attempt {
 }
 
 /// Whether a container could go on a node, if that had room.
-fn may_use(id: ContainerId, avoided: &HashSet<String>, nodes: &Nodes, node: &Node, size: Resource) -> bool {
+fn may_use(id: ContainerId, avoided: &HashSet<PlaceId>, nodes: &Nodes, node: &Node, size: Resource) -> bool {
     node.kept_for.is_none_or(|attempt| attempt == id.attempt)
-        && !avoided.contains(&node.id.host)
-        && !avoided.contains(&node.rack)
+        && !avoided.contains(&node.host_id)
+        && !avoided.contains(&node.rack_id)
         && (!is_master(id) || nodes.admits_master_on(node, size.memory_mb))
 }

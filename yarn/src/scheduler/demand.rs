@@ -7,15 +7,15 @@ use tusk_protocol::yarn::{Ask, Place, Resource};
 
 use super::Policy;
 use super::node_set::NodeSet;
-use super::nodes::{Node, NodeKey, Nodes};
+use super::nodes::{Node, NodeKey, Nodes, PlaceId};
 
 #[derive(Default)]
 pub struct Demand {
     pub size: Resource,
     /// Only this count is demand. The others say where it is wanted.
     anywhere: Count,
-    racks: HashMap<String, Count>,
-    hosts: HashMap<String, Count>,
+    racks: HashMap<PlaceId, Count>,
+    hosts: HashMap<PlaceId, Count>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -54,12 +54,16 @@ impl Demand {
         self.anywhere.containers.into()
     }
 
-    pub fn hosts(&self) -> impl Iterator<Item = &String> {
-        self.hosts.keys()
+    pub fn takes_any_node(&self) -> bool {
+        self.anywhere.is_acceptable
     }
 
-    pub fn wants_host(&self, host: &str) -> bool {
-        self.hosts.contains_key(host)
+    pub fn hosts(&self) -> impl Iterator<Item = PlaceId> {
+        self.hosts.keys().copied()
+    }
+
+    pub fn wants_host(&self, host: PlaceId) -> bool {
+        self.hosts.contains_key(&host)
     }
 
     /// Whether some node that it names could ever hold it.
@@ -71,17 +75,17 @@ impl Demand {
         let count = Count { containers: ask.count, is_acceptable: ask.relax_locality };
         match &ask.place {
             Place::Anywhere => (self.anywhere, self.size) = (count, policy.round_up(ask.size)),
-            Place::Rack(rack) => set(&mut self.racks, rack, count),
-            Place::Host(host) => set(&mut self.hosts, host, count),
+            Place::Rack(rack) => set(&mut self.racks, PlaceId::of(rack), count),
+            Place::Host(host) => set(&mut self.hosts, PlaceId::of(host), count),
         }
     }
 
     /// Lowers the counts that a grant on `node` serves.
     pub fn take(&mut self, node: &Node) {
         self.anywhere.containers -= 1;
-        for (counts, name) in [(&mut self.hosts, &node.id.host), (&mut self.racks, &node.rack)] {
-            if let Some(&count) = counts.get(name) {
-                set(counts, name, Count { containers: count.containers - 1, ..count });
+        for (counts, place) in [(&mut self.hosts, node.host_id), (&mut self.racks, node.rack_id)] {
+            if let Some(&count) = counts.get(&place) {
+                set(counts, place, Count { containers: count.containers - 1, ..count });
             }
         }
     }
@@ -98,38 +102,31 @@ impl Demand {
             Locality::Host if self.hosts.len().pow(2) <= offer.offered.len() => {
                 self.host_nodes(offer.nodes).filter(has_room).min_by_key(|key| offer.nodes.load(*key))
             }
-            Locality::Host => first_offered(&|node| self.hosts.contains_key(&node.id.host)),
+            Locality::Host => first_offered(&|node| self.hosts.contains_key(&node.host_id)),
             Locality::Rack if self.racks.is_empty() => None,
-            Locality::Rack => first_offered(&|node| self.racks.get(&node.rack).is_some_and(|rack| rack.is_acceptable)),
+            Locality::Rack => {
+                first_offered(&|node| self.racks.get(&node.rack_id).is_some_and(|rack| rack.is_acceptable))
+            }
             Locality::Anywhere => self.anywhere.is_acceptable.then(|| first_offered(&|_| true))?,
         }
-    }
-
-    /// The usable node with the most free memory, on one of its hosts if there is one.
-    pub fn roomiest(&self, nodes: &Nodes, is_usable: impl Fn(&Node) -> bool) -> Option<NodeKey> {
-        let best = |keys: &mut dyn Iterator<Item = NodeKey>| {
-            keys.filter(|key| is_usable(&nodes[*key])).max_by_key(|key| (nodes[*key].free_mb(), *key))
-        };
-        best(&mut self.host_nodes(nodes))
-            .or_else(|| self.anywhere.is_acceptable.then(|| best(&mut nodes.iter().map(|(key, _)| key)))?)
     }
 
     /// How long to hope for a nearer node before taking one like this. Nobody waits for what cannot come.
     pub fn delay(&self, locality: Locality, &Offer { nodes, policy, .. }: &Offer) -> Duration {
         let hopes_for_host = self.hopes_for_host(nodes);
-        let hopes_for_rack = locality == Locality::Anywhere && self.racks.keys().any(|rack| nodes.has_rack(rack));
+        let hopes_for_rack = locality == Locality::Anywhere && self.racks.keys().any(|rack| nodes.has_rack(*rack));
         policy.host_delay * hopes_for_host.into() + policy.rack_delay * hopes_for_rack.into()
     }
 
     fn host_nodes(&self, nodes: &Nodes) -> impl Iterator<Item = NodeKey> {
-        self.hosts.keys().flat_map(|host| nodes.on_host(host))
+        self.hosts().flat_map(|host| nodes.on_host(host))
     }
 }
 
-fn set(counts: &mut HashMap<String, Count>, name: &str, count: Count) {
-    match counts.get_mut(name) {
-        _ if count.containers == 0 => _ = counts.remove(name),
-        Some(known) => *known = count,
-        None => _ = counts.insert(name.into(), count),
+fn set(counts: &mut HashMap<PlaceId, Count>, place: PlaceId, count: Count) {
+    if count.containers == 0 {
+        counts.remove(&place);
+    } else {
+        counts.insert(place, count);
     }
 }

@@ -30,6 +30,7 @@ use tusk_protocol::yarn::{Ask, AskKey, AttemptId, ContainerId, NodeId, Resource}
 
 pub use self::admission::Obstacle;
 use self::attempt::{Attempt, Standing};
+use self::nodes::PlaceId;
 pub use self::nodes::{Node, NodeKey, Nodes};
 use self::preemption::Ground;
 pub use self::queue::Queue;
@@ -224,7 +225,7 @@ impl Scheduler {
 
     /// Keeps an attempt off a host or a rack, or lets it back.
     pub fn set_avoided(&mut self, id: AttemptId, place: String, avoided: bool) {
-        self.edit(id, |attempt| attempt.set_avoided(place, avoided));
+        self.edit(id, |attempt| attempt.set_avoided(PlaceId::of(&place), avoided));
         self.changed.insert(id);
     }
 
@@ -238,6 +239,7 @@ impl Scheduler {
     pub fn release(&mut self, id: ContainerId) -> Option<Allocation> {
         let allocation = self.edit(id.attempt, |attempt| attempt.release(id))??;
         self.nodes.release(&allocation);
+        self.changed.extend(self.nodes[allocation.node].kept_for);
         self.is_unsettled |= is_master(id);
         Some(allocation)
     }

@@ -1,6 +1,8 @@
 //! The nodes, what they hold, and which of them have room.
 
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 use std::ops::Index;
 
 use foldhash::HashMap;
@@ -13,6 +15,16 @@ use super::{Allocation, is_master};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeKey(usize);
 
+/// A host or a rack, by a hash of its name: asks name millions, which need not have a node yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PlaceId(u64);
+
+impl PlaceId {
+    pub fn of(name: &str) -> Self {
+        Self(foldhash::quality::FixedState::default().hash_one(name))
+    }
+}
+
 #[derive(Debug)]
 pub struct Node {
     pub id: NodeId,
@@ -21,6 +33,8 @@ pub struct Node {
     pub used: Resource,
     pub containers: BTreeSet<ContainerId>,
     pub is_live: bool,
+    pub(super) host_id: PlaceId,
+    pub(super) rack_id: PlaceId,
     /// The only attempt that may have its free memory.
     pub(super) kept_for: Option<AttemptId>,
     masters: Resource,
@@ -43,11 +57,13 @@ pub struct Nodes {
     /// The part of the cluster's memory, and of each node's, that masters may hold. The first is exempt.
     pub(super) master_share: f64,
     table: Vec<Node>,
-    by_host: HashMap<String, Vec<NodeKey>>,
-    live_by_rack: HashMap<String, usize>,
+    by_host: HashMap<PlaceId, Vec<NodeKey>>,
+    live_by_rack: HashMap<PlaceId, usize>,
     open: NodeSet,
     /// The part of `open` that has gained room since the last round of scheduling.
     freed: NodeSet,
+    /// Nodes that are kept for an attempt are in its set, and in neither of those.
+    kept: HashMap<AttemptId, NodeSet>,
     totals: Totals,
 }
 
@@ -76,6 +92,7 @@ impl Nodes {
             live_by_rack: HashMap::default(),
             open: NodeSet::default(),
             freed: NodeSet::default(),
+            kept: HashMap::default(),
             totals: Totals::default(),
         }
     }
@@ -86,19 +103,19 @@ impl Nodes {
     }
 
     pub fn find(&self, id: &NodeId) -> Option<NodeKey> {
-        self.on_host(&id.host).find(|key| self[*key].id == *id)
+        self.on_host(PlaceId::of(&id.host)).find(|key| self[*key].id == *id)
     }
 
     pub fn totals(&self) -> Totals {
         self.totals
     }
 
-    pub(super) fn on_host(&self, host: &str) -> impl Iterator<Item = NodeKey> {
-        self.by_host.get(host).into_iter().flatten().copied()
+    pub(super) fn on_host(&self, host: PlaceId) -> impl Iterator<Item = NodeKey> {
+        self.by_host.get(&host).into_iter().flatten().copied()
     }
 
-    pub(super) fn has_rack(&self, rack: &str) -> bool {
-        self.live_by_rack.get(rack).is_some_and(|nodes| *nodes > 0)
+    pub(super) fn has_rack(&self, rack: PlaceId) -> bool {
+        self.live_by_rack.get(&rack).is_some_and(|nodes| *nodes > 0)
     }
 
     pub(super) fn open(&self) -> &NodeSet {
@@ -107,6 +124,10 @@ impl Nodes {
 
     pub(super) fn freed(&self) -> &NodeSet {
         &self.freed
+    }
+
+    pub(super) fn kept_for(&self, attempt: AttemptId) -> Option<&NodeSet> {
+        self.kept.get(&attempt)
     }
 
     pub(super) fn forget_freed(&mut self) {
@@ -139,15 +160,27 @@ impl Nodes {
     pub(super) fn add(&mut self, id: NodeId, rack: String, capacity: Resource) -> NodeKey {
         let key = self.find(&id).unwrap_or(NodeKey(self.table.len()));
         let (used, masters, kept_for) = Default::default();
-        *self.live_by_rack.entry(rack.clone()).or_default() += 1;
-        let node = Node { id, rack, capacity, used, masters, kept_for, containers: BTreeSet::new(), is_live: true };
+        let (host_id, rack_id) = (PlaceId::of(&id.host), PlaceId::of(&rack));
+        *self.live_by_rack.entry(rack_id).or_default() += 1;
+        let node = Node {
+            id,
+            rack,
+            host_id,
+            rack_id,
+            capacity,
+            used,
+            masters,
+            kept_for,
+            containers: BTreeSet::new(),
+            is_live: true,
+        };
         match self.table.get_mut(key.0) {
             Some(slot) => {
                 assert!(!slot.is_live, "{} was added twice", slot.id);
                 *slot = node;
             }
             None => {
-                self.by_host.entry(node.id.host.clone()).or_default().push(key);
+                self.by_host.entry(host_id).or_default().push(key);
                 self.table.push(node);
             }
         }
@@ -160,7 +193,7 @@ impl Nodes {
     pub(super) fn remove(&mut self, key: NodeKey) {
         let node = &self.table[key.0];
         assert!(node.is_live && node.containers.is_empty(), "{} is gone, or still holds containers", node.id);
-        *self.live_by_rack.get_mut(&node.rack).expect("a live node's rack is counted") -= 1;
+        *self.live_by_rack.get_mut(&node.rack_id).expect("a live node's rack is counted") -= 1;
         self.totals.nodes -= 1;
         self.totals.capacity -= node.capacity;
         self.edit(key, false, |node| (node.is_live, node.kept_for) = (false, None));
@@ -196,12 +229,22 @@ impl Nodes {
     fn edit(&mut self, key: NodeKey, gains_room: bool, change: impl FnOnce(&mut Node)) {
         let (free_mb, load) = (self[key].free_mb(), self.load(key));
         let was_freed = self.open.remove(free_mb, load) && self.freed.remove(free_mb, load);
+        if let Some(Entry::Occupied(mut set)) = self[key].kept_for.map(|attempt| self.kept.entry(attempt))
+            && set.get_mut().remove(free_mb, load)
+            && set.get().len() == 0
+        {
+            set.remove();
+        }
         change(&mut self.table[key.0]);
         let (free_mb, load) = (self[key].free_mb(), self.load(key));
-        if free_mb >= self.min_container_mb {
-            self.open.insert(free_mb, load);
-            if gains_room || was_freed {
-                self.freed.insert(free_mb, load);
+        match self[key].kept_for {
+            _ if free_mb < self.min_container_mb => {}
+            Some(attempt) => self.kept.entry(attempt).or_default().insert(free_mb, load),
+            None => {
+                self.open.insert(free_mb, load);
+                if gains_room || was_freed {
+                    self.freed.insert(free_mb, load);
+                }
             }
         }
     }

@@ -13,6 +13,7 @@ use super::nodes::NodeKey;
 use super::queue::{Member, Queue};
 use super::review::{Due, Dues, Review};
 use super::round::Reach;
+use super::tier::Placement;
 use super::tree::QueueKey;
 use super::{Allocation, Scheduler, is_master};
 use crate::queues::{Dialect, Order};
@@ -41,17 +42,17 @@ impl Scheduler {
         {
             return review;
         }
-        let containers = self.attempts.values().flat_map(|attempt| attempt.containers.values().copied());
-        let mut victims = Vec::from_iter(containers.filter(|container| self.is_surplus(container, dues)));
+        let rich = self.attempts.iter().filter(|(id, _)| self.has_surplus(**id, dues));
+        let mut victims = Vec::from_iter(rich.flat_map(|(_, attempt)| attempt.containers.values().copied()));
         victims.sort_unstable_by_key(victim_order);
-        // Where one attempt of a leaf gets nothing, so would the others that want the same size.
-        let mut hopeless = HashSet::default();
+        // Where one attempt of a leaf cannot be satisfied, nor would the others that want the same size.
+        let (mut hopeless, mut victims) = (HashSet::default(), &victims[..]);
         for claim in claims {
-            let (kind, granted) = ((claim.leaf, self.attempts[&claim.id].smallest_mb), review.granted.len());
-            if self.is_short(claim) && !hopeless.contains(&kind) {
-                self.enforce(now, claim, &victims, dues, &mut review);
-                hopeless.extend((review.granted.len() == granted).then_some(kind));
-                victims.retain(|victim| self.is_surplus(victim, dues));
+            let kind = (claim.leaf, self.attempts[&claim.id].smallest_mb);
+            if !hopeless.contains(&kind) {
+                self.enforce(now, claim, victims, dues, &mut review);
+                hopeless.extend(self.is_short(claim).then_some(kind));
+                victims = &victims[victims.iter().take_while(|it| !self.is_surplus(it, dues)).count()..];
             }
         }
         review
@@ -89,18 +90,26 @@ impl Scheduler {
     }
 
     fn enforce(&mut self, now: Instant, claim: Claim, victims: &[Allocation], dues: &Dues, review: &mut Review) {
-        let (mut victims, mut in_vain) = (victims.iter(), HashSet::default());
+        let (mut near, mut any, mut in_vain) = (victims.iter(), victims.iter(), HashSet::default());
         while self.is_short(claim) {
-            if let Some(placement) = self.choose(now, claim.id, Reach::Impatient) {
+            if let Some(placement) = self.choose_at_once(now, claim.id) {
                 review.granted.push(self.grant(now, claim.id, placement));
                 continue;
             }
             let is_worth_trying = |it: &&Allocation| !in_vain.contains(&it.node) && self.may_take(claim.id, it, dues);
-            let Some(victim) = victims.find(is_worth_trying) else { return };
+            let taker = &self.attempts[&claim.id];
+            let nearest = near.find(|it| taker.wants_host(self.nodes[it.node].host_id) && is_worth_trying(it));
+            let Some(victim) = nearest.or_else(|| any.find(is_worth_trying)) else { return };
             let taken = self.make_room(now, claim.id, victim.node, dues);
             in_vain.extend(taken.is_empty().then_some(victim.node));
             review.preempted.extend(taken);
         }
+    }
+
+    /// Without waiting for nearer nodes.
+    fn choose_at_once(&mut self, now: Instant, id: AttemptId) -> Option<Placement> {
+        let policy = self.policy.without_delays();
+        [Reach::Kept, Reach::Open].into_iter().find_map(|reach| self.choose(now, id, reach, policy))
     }
 
     /// Releases as few of a node's containers as let the taker in, or none if that cannot be done.
@@ -108,7 +117,7 @@ impl Scheduler {
         let mut candidates =
             Vec::from_iter(self.nodes[node].containers.iter().filter_map(|id| self.allocation(*id).copied()));
         candidates.sort_unstable_by_key(victim_order);
-        let fits = |scheduler: &mut Self| scheduler.choose(now, taker, Reach::Impatient).is_some();
+        let fits = |scheduler: &mut Self| scheduler.choose_at_once(now, taker).is_some();
         let mut taken = Vec::new();
         for candidate in candidates {
             if self.may_take(taker, &candidate, dues) && !fits(self) {
@@ -124,13 +133,17 @@ impl Scheduler {
         taken
     }
 
-    /// Whether a container is one that somebody might take.
-    fn is_surplus(&self, container: &Allocation, dues: &Dues) -> bool {
-        let id = container.id.attempt;
+    /// Whether somebody might take one of an attempt's containers.
+    fn has_surplus(&self, id: AttemptId, dues: &Dues) -> bool {
         let attempt = &self.attempts[&id];
-        attempt.containers.contains_key(&container.id)
-            && self.queues[attempt.queue].rules.is_preemptable
+        let (leaf, Due { fair, even, .. }) = (&self.queues[attempt.queue], dues[&Member::Queue(attempt.queue)]);
+        leaf.rules.is_preemptable
+            && (leaf.usage.held.memory_mb > fair.min(even) || self.preempts_within(leaf))
             && attempt.held.memory_mb > dues[&Member::Attempt(id)].fair
+    }
+
+    fn is_surplus(&self, container: &Allocation, dues: &Dues) -> bool {
+        self.has_surplus(container.id.attempt, dues) && self.allocation(container.id).is_some()
     }
 
     fn may_take(&self, taker: AttemptId, victim: &Allocation, dues: &Dues) -> bool {

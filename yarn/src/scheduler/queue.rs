@@ -126,14 +126,22 @@ impl Queue {
 
     /// How much more memory a user may take here, while the cluster has `free_mb`. Their last container may pass this.
     pub(super) fn user_room_mb(&self, user: &str, free_mb: u64) -> u64 {
+        let limit = self.user_limit_mb(free_mb);
+        let Usage { held, masters_mb, .. } = self.users.get(user).copied().unwrap_or_default();
+        // However small the limit, masters alone never use it up, or none of them would finish.
+        limit.max(masters_mb + 1).saturating_sub(held.memory_mb)
+    }
+
+    pub(super) fn is_user_at_limit(&self, user: &str, free_mb: u64) -> bool {
+        self.usage.held.memory_mb >= self.user_limit_mb(free_mb) && self.user_room_mb(user, free_mb) == 0
+    }
+
+    fn user_limit_mb(&self, free_mb: u64) -> u64 {
         let Some(UserLimit { least_part, factor }) = self.rules.user_limit else { return u64::MAX };
         let within_reach = (self.usage.held.memory_mb + free_mb).max(self.guaranteed_mb).min(self.maximum.memory_mb);
         let even = within_reach as f64 * least_part.max(1.0 / self.waiting_users.max(1) as f64);
         // `min` skips the NaN of no guarantee times no limit.
-        let limit = even.min(self.guaranteed_mb as f64 * factor) as u64;
-        let Usage { held, masters_mb, .. } = self.users.get(user).copied().unwrap_or_default();
-        // However small the limit, masters alone never use it up, or none of them would finish.
-        limit.max(masters_mb + 1).saturating_sub(held.memory_mb)
+        even.min(self.guaranteed_mb as f64 * factor) as u64
     }
 
     /// Returns whether fewer users now want more.

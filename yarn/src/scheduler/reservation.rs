@@ -1,4 +1,4 @@
-//! Keeps a node for an attempt whose container is larger than the gaps that others fill as soon as they open.
+//! Keeps nodes for an attempt whose containers are larger than the gaps that others fill as soon as they open.
 
 use std::time::{Duration, Instant};
 
@@ -10,46 +10,57 @@ use super::nodes::NodeKey;
 use super::queue::Member;
 use super::review::Dues;
 
-/// How long an attempt below its share goes without a grant before a node is kept for it.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// How long an attempt stays below its share before nodes are kept for it.
+const PATIENCE: Duration = Duration::from_secs(2);
 /// When it lets go and starts over, in case what runs there waits for the room that it keeps.
 const LIFETIME: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Copy)]
 pub(super) struct Wait {
     since: Instant,
-    node: Option<NodeKey>,
+    /// The attempt's next container at the last review.
+    next: ContainerId,
+    kept: Vec<NodeKey>,
 }
 
-/// By the id of the container that is waited for, so that a grant ends the wait.
-pub(super) type Waits = HashMap<ContainerId, Wait>;
+pub(super) type Waits = HashMap<AttemptId, Wait>;
 
 impl Scheduler {
     pub(super) fn reserve(&mut self, now: Instant, dues: &Dues) {
-        let is_short = |id: AttemptId| {
-            dues.get(&Member::Attempt(id)).is_some_and(|due| self.held_mb(Member::Attempt(id)) < due.fair)
-        };
-        let short = self.attempts.iter().filter(|(id, attempt)| attempt.standing().usage.waiting > 0 && is_short(**id));
-        let mut wanted = Vec::from_iter(short.map(|(_, attempt)| attempt.next_container));
-        wanted.sort_unstable();
+        let mut waits = std::mem::take(&mut self.waits);
+        waits.retain(|id, wait| self.go_on_waiting(now, *id, wait, dues));
+        let mut short =
+            Vec::from_iter(self.attempts.keys().map(|id| (*id, self.owed_mb(*id, dues))).filter(|it| it.1 > 0));
+        short.sort_unstable();
+        for (id, owed_mb) in short {
+            let (attempt, smallest_mb) = (&self.attempts[&id], self.smallest_wanted_mb().unwrap_or_default());
+            let wait = waits.entry(id).or_insert(Wait { since: now, next: attempt.next_container, kept: Vec::new() });
+            wait.next = attempt.next_container;
+            if now - wait.since >= PATIENCE {
+                for node in attempt.nodes_to_await(&self.nodes, smallest_mb, self.room(id), owed_mb, wait.kept.len()) {
+                    self.nodes.keep(node, Some(id));
+                    self.changed.insert(id);
+                    wait.kept.push(node);
+                }
+            }
+        }
+        self.waits = waits;
+    }
 
-        let is_over = |container: &ContainerId, wait: &mut Wait| {
-            let is_lost = wait.node.is_some_and(|node| self.nodes[node].kept_for != Some(container.attempt));
-            is_lost || now - wait.since >= LIFETIME || wanted.binary_search(container).is_err()
-        };
-        for (container, wait) in Vec::from_iter(self.waits.extract_if(is_over)) {
-            if let Some(node) = wait.node.filter(|node| self.nodes[*node].kept_for == Some(container.attempt)) {
-                self.nodes.keep(node, None);
-            }
+    /// Opens the nodes that an attempt no longer needs. A grant has opened its node already.
+    fn go_on_waiting(&mut self, now: Instant, id: AttemptId, wait: &mut Wait, dues: &Dues) -> bool {
+        let goes_on = self.owed_mb(id, dues) > 0 && now - wait.since < LIFETIME;
+        wait.kept.retain(|node| self.nodes[*node].kept_for == Some(id));
+        // One that finds nearer nodes meanwhile never gets round to a node that it has passed up.
+        let served = self.attempts.get(&id).filter(|attempt| attempt.next_container != wait.next);
+        let is_passed_up = |node: NodeKey| served.is_some_and(|it| it.largest.memory_mb <= self.nodes[node].free_mb());
+        for node in Vec::from_iter(wait.kept.extract_if(.., |node| !goes_on || is_passed_up(*node))) {
+            self.nodes.keep(node, None);
         }
-        for container in wanted {
-            let Wait { since, node } = *self.waits.entry(container).or_insert(Wait { since: now, node: None });
-            if node.is_none() && now - since >= PATIENCE {
-                let (id, smallest_mb) = (container.attempt, self.smallest_wanted_mb().unwrap_or_default());
-                let node = self.attempts[&id].node_to_await(&self.nodes, smallest_mb, self.room(id));
-                node.inspect(|node| self.nodes.keep(*node, Some(id)));
-                self.waits.insert(container, Wait { since, node });
-            }
-        }
+        goes_on
+    }
+
+    fn owed_mb(&self, id: AttemptId, dues: &Dues) -> u64 {
+        let waiting = self.attempts.get(&id).filter(|attempt| attempt.standing().usage.waiting > 0);
+        waiting.map_or(0, |attempt| dues[&Member::Attempt(id)].fair.saturating_sub(attempt.held.memory_mb))
     }
 }

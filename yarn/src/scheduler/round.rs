@@ -8,7 +8,7 @@ use super::demand::Offer;
 use super::queue::Member;
 use super::tier::Placement;
 use super::tree::{QueueKey, Queues};
-use super::{Allocation, Scheduler};
+use super::{Allocation, Policy, Scheduler};
 
 /// Which nodes an attempt is offered.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,8 +16,8 @@ pub(super) enum Reach {
     /// Those that have gained room since the last round.
     Freed,
     Open,
-    /// Those with room, however far from its data.
-    Impatient,
+    /// Those that are kept for it.
+    Kept,
 }
 
 impl Scheduler {
@@ -30,10 +30,16 @@ impl Scheduler {
             self.changed.insert(id);
         }
         self.settle();
+        let mut grants = Vec::new();
+        for id in Vec::from_iter(self.changed.iter().copied().filter(|id| self.nodes.kept_for(*id).is_some())) {
+            while let Some(placement) = self.choose(now, id, Reach::Kept, self.policy) {
+                grants.push(self.grant(now, id, placement));
+            }
+        }
         for attempt in self.changed.iter().filter_map(|id| self.attempts.get(id)) {
             self.queues.stir(attempt.queue);
         }
-        let grants = std::iter::from_fn(|| self.serve(now, Queues::ROOT, false)).collect();
+        grants.extend(std::iter::from_fn(|| self.serve(now, Queues::ROOT, false)));
         self.changed.clear();
         self.nodes.forget_freed();
         self.queues.end_round();
@@ -41,12 +47,15 @@ impl Scheduler {
     }
 
     /// The place that an attempt would take, within its queue's limits.
-    pub(super) fn choose(&mut self, now: Instant, id: AttemptId, reach: Reach) -> Option<Placement> {
+    pub(super) fn choose(&mut self, now: Instant, id: AttemptId, reach: Reach, policy: Policy) -> Option<Placement> {
+        let offered = match reach {
+            Reach::Freed => self.nodes.freed(),
+            Reach::Open => self.nodes.open(),
+            Reach::Kept => self.nodes.kept_for(id).filter(|_| self.attempts.contains_key(&id))?,
+        };
         let room = self.room(id);
         let attempt = self.attempts.get_mut(&id).expect("an attempt in line exists");
-        let offered = if reach == Reach::Freed { self.nodes.freed() } else { self.nodes.open() };
-        let policy = if reach == Reach::Impatient { &self.policy.without_delays() } else { &self.policy };
-        let offer = Offer { now, policy, nodes: &self.nodes, offered, room };
+        let offer = Offer { now, policy: &policy, nodes: &self.nodes, offered, room };
         let placement = attempt.choose(&offer, |deadline| _ = self.deadlines.insert((deadline, id)));
         if placement.is_none() && !attempt.largest.fits_in(room) {
             self.queues.note_limit(attempt.queue);
@@ -60,6 +69,9 @@ impl Scheduler {
         let allocation = attempt.take(now, placement, &self.nodes);
         self.follow(id, before);
         self.nodes.occupy(&allocation);
+        if self.nodes[allocation.node].kept_for.is_some() {
+            self.nodes.keep(allocation.node, None);
+        }
         // It may have lost a reason to wait for nearer nodes.
         self.changed.insert(id);
         self.queues.stir(self.attempts[&id].queue);
@@ -69,9 +81,9 @@ impl Scheduler {
     /// The largest container that an attempt's queue and user may take.
     pub(super) fn room(&self, id: AttemptId) -> Resource {
         let attempt = &self.attempts[&id];
-        match self.queues[attempt.queue].user_room_mb(&attempt.user, self.nodes.totals().free().memory_mb) {
-            0 => Resource::default(),
-            _ => self.queues.room(attempt.queue),
+        match self.queues[attempt.queue].is_user_at_limit(&attempt.user, self.nodes.totals().free().memory_mb) {
+            true => Resource::default(),
+            false => self.queues.room(attempt.queue),
         }
     }
 
@@ -90,7 +102,7 @@ impl Scheduler {
                 Member::Queue(child) => self.serve(now, child, is_widened),
                 Member::Attempt(id) => {
                     let reach = if is_widened || self.changed.contains(&id) { Reach::Open } else { Reach::Freed };
-                    self.choose(now, id, reach).map(|placement| self.grant(now, id, placement))
+                    self.choose(now, id, reach, self.policy).map(|placement| self.grant(now, id, placement))
                 }
             };
             if grant.is_some() {

@@ -11,16 +11,18 @@ use tusk_protocol::yarn::{Ask, AskKey, Place, Resource};
 
 use super::Policy;
 use super::demand::{Admits, Demand, Locality, Offer};
-use super::nodes::{NodeKey, Nodes};
+use super::nodes::{NodeKey, Nodes, PlaceId};
 
 #[derive(Default)]
 pub struct Tier {
     /// By request id.
     demands: BTreeMap<i64, Demand>,
     /// The demands that want each host, since a master may make one for each of thousands of tasks.
-    by_host: HashMap<String, Vec<i64>>,
+    by_host: HashMap<PlaceId, Vec<i64>>,
     /// The demands that had no host to hope for when they last changed.
     homeless: BTreeSet<i64>,
+    /// The sum and the number of the containers that it wants.
+    pub wanted: (Resource, u64),
     /// No demand is smaller.
     smallest_mb: Option<u64>,
     waiting_since: Option<Instant>,
@@ -45,19 +47,31 @@ impl Tier {
         self.demands.is_empty()
     }
 
-    pub fn demands(&self) -> impl Iterator<Item = &Demand> {
-        self.demands.values()
+    pub fn first(&self) -> Option<&Demand> {
+        self.demands.values().next()
+    }
+
+    pub fn wants_host(&self, host: PlaceId) -> bool {
+        self.by_host.contains_key(&host)
+    }
+
+    /// The nodes that some demand names.
+    pub fn near_nodes(&self, nodes: &Nodes) -> impl Iterator<Item = NodeKey> {
+        self.by_host.keys().flat_map(|host| nodes.on_host(*host))
     }
 
     /// Call [`Self::tidy`] once all of a demand's asks are in.
     pub fn update(&mut self, ask: &Ask, policy: &Policy) {
         let (id, demand) = (ask.key.request_id, self.demands.entry(ask.key.request_id).or_default());
-        match &ask.place {
-            Place::Host(host) if ask.count == 0 => unlist(&mut self.by_host, host, id),
-            Place::Host(host) if !demand.wants_host(host) => self.by_host.entry(host.clone()).or_default().push(id),
-            _ => {}
+        if let Place::Host(name) = &ask.place {
+            let host = PlaceId::of(name);
+            match (demand.wants_host(host), ask.count > 0) {
+                (true, false) => unlist(&mut self.by_host, host, id),
+                (false, true) => self.by_host.entry(host).or_default().push(id),
+                _ => {}
+            }
         }
-        demand.update(ask, policy);
+        recount(&mut self.wanted, demand, |demand| demand.update(ask, policy));
     }
 
     /// Drops a demand that is met, or notes what has changed in one that is not.
@@ -98,9 +112,9 @@ impl Tier {
     pub fn take(&mut self, placement: Placement, nodes: &Nodes) {
         let (id, node) = (placement.ask.request_id, &nodes[placement.node]);
         let demand = self.demands.get_mut(&id).expect("a placement comes from a demand");
-        demand.take(node);
-        if !demand.wants_host(&node.id.host) {
-            unlist(&mut self.by_host, &node.id.host, id);
+        recount(&mut self.wanted, demand, |demand| demand.take(node));
+        if !demand.wants_host(node.host_id) {
+            unlist(&mut self.by_host, node.host_id, id);
         }
         if placement.locality == Locality::Host {
             self.waiting_since = None;
@@ -115,7 +129,7 @@ impl Tier {
         }
         let wanting = |key: NodeKey| {
             let fits = |size: Resource| size.fits_in(offer.room) && admits(&offer.nodes[key], size);
-            self.by_host.get(&offer.nodes[key].id.host)?.iter().copied().find(|id| fits(self.demands[id].size))
+            self.by_host.get(&offer.nodes[key].host_id)?.iter().copied().find(|id| fits(self.demands[id].size))
         };
         let node = offer.offered.least_loaded(smallest.memory_mb, |key| wanting(key).is_some())?;
         Some((wanting(node)?, node, Locality::Host))
@@ -143,11 +157,19 @@ impl Tier {
     }
 }
 
-fn unlist(by_host: &mut HashMap<String, Vec<i64>>, host: &str, id: i64) {
-    if let Some(ids) = by_host.get_mut(host) {
+fn recount((sum, number): &mut (Resource, u64), demand: &mut Demand, change: impl FnOnce(&mut Demand)) {
+    *sum -= demand.size.times(demand.count());
+    *number -= demand.count();
+    change(demand);
+    *sum += demand.size.times(demand.count());
+    *number += demand.count();
+}
+
+fn unlist(by_host: &mut HashMap<PlaceId, Vec<i64>>, host: PlaceId, id: i64) {
+    if let Some(ids) = by_host.get_mut(&host) {
         ids.retain(|other| *other != id);
         if ids.is_empty() {
-            by_host.remove(host);
+            by_host.remove(&host);
         }
     }
 }
