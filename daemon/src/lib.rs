@@ -7,6 +7,7 @@ mod groups;
 mod http;
 pub mod keys;
 mod listener;
+pub mod monitor;
 pub mod pages;
 mod secret;
 mod server;

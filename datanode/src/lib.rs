@@ -19,6 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tusk_config::Config;
+use tusk_daemon::monitor::Monitor;
 use tusk_daemon::{Context, Listener, Secret, Server, serve_http, serve_rpc};
 
 pub use error::Error;
@@ -76,12 +77,13 @@ impl Server for DataNode {
         let id = node::advertised_id(&config, &store, [&self.data, &self.ipc, &self.http]).await?;
         let node = Arc::new(Node::new(id, settings, store, secret, source));
 
-        let web = http::routes(node.clone(), &config)?;
+        let (watched, service) = (Arc::new(http::Watched { node: node.clone(), namenodes }), recovery::service(&node));
+        let web = Monitor::new(watched.clone()).with_calls(&self.ipc, &service).beside(http::routes(&config, source)?);
         let stop = shutdown.child_token();
         let work = async {
             let _stop_serving = stop.drop_guard_ref();
             tokio::select! {
-                error = namenodes.serve(&node, &ready) => Err(error),
+                error = watched.namenodes.serve(&node, &ready) => Err(error),
                 () = upkeep::run(&node) => Ok(()),
                 () = stop.cancelled() => Ok(()),
             }
@@ -89,7 +91,7 @@ impl Server for DataNode {
         let (outcome, ..) = tokio::join!(
             work,
             transfer::serve(self.data, &node, stop.clone()),
-            serve_rpc(self.ipc, recovery::service(&node), stop.clone()),
+            serve_rpc(self.ipc, service, stop.clone()),
             serve_http(self.http, web, stop.clone()),
         );
         node.threads.close();

@@ -45,6 +45,10 @@ impl NameNodes {
         Self { configured, in_session: Mutex::default(), fence: Mutex::default() }
     }
 
+    pub fn sessions(&self) -> usize {
+        self.in_session.lock().len()
+    }
+
     /// Waits for a NameNode, and asks which filesystem it has.
     pub async fn identify(&self) -> Result<IdentifyReply, Error> {
         let asks = self.configured.iter().map(|client| insist(client, || client.call(&IdentifyRequest {})).boxed());

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tokio_util::task::TaskTracker;
 use tusk_config::{Config, Key};
 use tusk_daemon::{Listener, Secret};
+use tusk_protocol::Latency;
 use tusk_protocol::proto::hdfs::DatanodeIdProto;
 use tusk_protocol::proto::tusk::Usage;
 
@@ -32,6 +33,8 @@ pub struct Counters {
     /// Of those, the bytes that went to another address than this node's.
     pub remote_bytes_read: AtomicU64,
     pub bytes_written: AtomicU64,
+    pub reads: Latency,
+    pub writes: Latency,
 }
 
 impl Counters {

@@ -86,4 +86,9 @@ tusk_config::keys! {
     /// Once the threshold is reached: how long safe mode waits for the remaining blocks, and copying for the remaining
     /// replicas. Each wait ends as soon as they are all reported.
     pub SAFE_MODE_EXTENSION: Millis = "dfs.namenode.safemode.extension", default "30000";
+
+    /// The folder of the NameNode's audit log.
+    pub AUDIT_DIR: PathBuf = "tusk.audit.dir", default "${hadoop.tmp.dir}/logs";
+    /// The most that the audit log keeps on disk, in two files. 0 turns it off.
+    pub AUDIT_SIZE: ByteSize = "tusk.audit.max.size", default "512m";
 }

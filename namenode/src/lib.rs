@@ -5,6 +5,7 @@
 //! - `storage` is the files, and `journal` the Raft log through which every edit passes.
 //! - `service` and `http` answer calls, `office` decides whether they may, and `background` acts when time passes.
 
+mod audit;
 mod background;
 mod blocks;
 mod error;

@@ -212,9 +212,16 @@ pub struct LeaseConflict {
 
 impl From<Refusal> for RemoteError {
     fn from(refusal: Refusal) -> Self {
+        Self::new(refusal.class(), refusal)
+    }
+}
+
+impl Refusal {
+    /// The Java class that clients know it by.
+    pub fn class(&self) -> &'static str {
         use Refusal::*;
         use RenameProblem::*;
-        let class = match &refusal {
+        match self {
             InvalidPath(_) => class::INVALID_PATH,
             NameTooLong { .. } => class::PATH_COMPONENT_TOO_LONG,
             DirectoryFull { .. } => class::MAX_DIRECTORY_ITEMS,
@@ -254,8 +261,7 @@ impl From<Refusal> for RemoteError {
             BlockNotFound(_) | BlockNotOpen(_) | WrongLastBlock { .. } | LongerThanClaimed(_) => class::IO,
             OlderBlockState { .. } | AbandonsData(_) | WrongRecovery(_) | NoHolders { .. } => class::IO,
             NoTargets { .. } | NodeRefused(_) | TooManyNodes | Failed(_) => class::IO,
-        };
-        Self::new(class, refusal)
+        }
     }
 }
 

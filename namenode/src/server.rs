@@ -3,8 +3,10 @@ use std::sync::Arc;
 
 use tokio::task::spawn_blocking;
 use tusk_config::{Config, keys as shared_keys};
+use tusk_daemon::monitor::Monitor;
 use tusk_daemon::{CancellationToken, Context, Disk, Listener, Ready, Secret, Server, Topology, serve_http, serve_rpc};
 
+use crate::audit::Audit;
 use crate::hosts::Hosts;
 use crate::journal::{self, Journal, Link, RpcLink};
 use crate::service::{self, Core};
@@ -36,6 +38,7 @@ impl Server for NameNode {
         Settings::load(config)?;
         Users::load(config)?;
         Hosts::load(config)?;
+        Audit::new(config)?;
         let address = config.namenode_address()?;
         let is_default_fs = config.get(&shared_keys::DEFAULT_FS)?.trim_end_matches('/') == format!("hdfs://{address}");
         config.set(&shared_keys::NAMENODE_RPC_ADDRESS, address);
@@ -55,11 +58,15 @@ impl Server for NameNode {
         let serve = async {
             let Self { rpc, http } = ports.map_or_else(|| Self::listen(&mut config), Ok)?;
             let service = service::routes(core.clone(), &Secret::load(&config)?).build();
-            let (.., worked) = tokio::join!(
-                serve_rpc(rpc, service.clone(), core.stop.clone()),
-                serve_http(http, http::routes(core.clone(), service), core.stop.clone()),
-                work(&core, &ready, &shutdown),
-            );
+            let web = Monitor::new(core.clone())
+                .with_calls(&rpc, &service)
+                .beside(http::routes(core.clone(), service.clone()));
+            let closed = CancellationToken::new();
+            let answer = async {
+                tokio::join!(serve_rpc(rpc, service, core.stop.clone()), serve_http(http, web, core.stop.clone()));
+                closed.cancel();
+            };
+            let (.., worked) = tokio::join!(answer, core.audit.write_until(&closed), work(&core, &ready, &shutdown));
             worked
         };
         let served = serve.await;
@@ -91,8 +98,10 @@ pub(crate) async fn open(
     if recovered.is_sole_voter() {
         journal::refuse_rivals(&*link, &settings.group, &identity.node_uuid).await?;
     }
+    let audit = Audit::new(config)?;
     let (journal, shared) = Journal::start(recovered, &settings, link).await?;
-    let parts = service::Parts { config: config.clone(), settings, identity, users, topology, hosts, journal, shared };
+    let parts =
+        service::Parts { config: config.clone(), settings, identity, users, topology, hosts, journal, shared, audit };
     Ok(Some(Arc::new(Core::new(parts))))
 }
 

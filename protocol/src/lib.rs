@@ -3,6 +3,7 @@
 pub mod checksum;
 pub mod class;
 pub mod ids;
+mod latency;
 pub mod net;
 mod path;
 mod remote_error;
@@ -16,6 +17,7 @@ pub mod writable;
 pub mod yarn;
 
 pub use ids::{Block, BlockId, GenStamp, InodeId};
+pub use latency::Latency;
 pub use path::{DfsPath, InvalidPath};
 pub use prost;
 pub use remote_error::RemoteError;
@@ -23,6 +25,8 @@ pub use tusk_messages as proto;
 
 /// The release of tusk. Two binaries with the same one can run each other's built-in jobs.
 pub const BUILD: &str = env!("CARGO_PKG_VERSION");
+/// The release of Hadoop that tusk works like.
+pub const HADOOP_VERSION: &str = "3.4.2";
 
 /// The names that HDFS's RPC calls are dispatched on.
 pub mod protocols {

@@ -167,7 +167,7 @@ impl Volume {
         self.used_bytes.fetch_add(bytes, Relaxed);
     }
 
-    pub(super) fn add_usage(&self, usage: &mut Usage) {
+    pub fn add_usage(&self, usage: &mut Usage) {
         if !self.is_up() {
             usage.failed_volumes += 1;
             return;

@@ -71,13 +71,13 @@ fn take_requests(node: &Node, mut link: Link) -> Result<()> {
             Err(_) => return Ok(()),
         };
         match request {
-            Request::Read(request) => reads.serve(node, &mut link, &request)?,
+            Request::Read(request) => node.counters.reads.time(|| reads.serve(node, &mut link, &request))?,
             Request::Checksum(request) => return link.answer(block_checksum::compute(node, &request)),
             Request::Transfer(request) => return link.answer(copy::fill_newcomer(node, &request)),
             Request::Write(request) => match Stage::try_from(request.stage) {
                 Ok(Stage::TransferRbw | Stage::TransferFinalized) => return copy::receive(node, link, &request),
                 _ => {
-                    pipeline::receive(node, &mut link, *request)?;
+                    node.counters.writes.time(|| pipeline::receive(node, &mut link, *request))?;
                     link.set_timeouts(KEEP_ALIVE, node.settings.idle_timeout)?;
                 }
             },

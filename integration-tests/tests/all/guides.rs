@@ -109,7 +109,7 @@ fn an_operator_sets_up_queues() {
 #[test]
 fn the_commands_of_the_reference_pages_run() {
     let files = "mkdir logs books; echo a | gzip > logs/a.gz; echo b > books/b.txt; tusk dfs -put books /books";
-    for page in ["docs/shell.md", "docs/jobs.md"] {
+    for page in ["docs/shell.md", "docs/jobs.md", "docs/operating.md"] {
         follow(page, &format!("{CLUSTER}; {files}; tusk dfs -put books /data"));
     }
 }

@@ -16,6 +16,7 @@ mod jobs;
 mod jobs_like_apaches;
 mod life_cycle;
 mod on_apache;
+mod operating;
 mod pages;
 mod running_jobs;
 mod schema;

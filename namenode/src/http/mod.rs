@@ -26,9 +26,19 @@ pub fn routes(core: Arc<Core>, service: Service) -> Router {
         .route("/fsck", get(fsck::fsck))
         .route("/imagetransfer", get(image::download))
         .route_layer(middleware::from_fn_with_state(core.clone(), if_active))
+        .route("/isActive", get(is_active))
         .with_state(core.clone())
         .merge(pages::routes(core))
         .merge(webhdfs)
+}
+
+/// What load balancers ask of Hadoop's NameNodes.
+async fn is_active(State(core): State<Arc<Core>>) -> (StatusCode, &'static str) {
+    if core.is_active() {
+        (StatusCode::OK, "I am Active!")
+    } else {
+        (StatusCode::METHOD_NOT_ALLOWED, "I am not Active!")
+    }
 }
 
 async fn if_active(

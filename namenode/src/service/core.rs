@@ -13,6 +13,7 @@ use tusk_protocol::InodeId;
 use tusk_protocol::rpc::Caller;
 
 use super::Reply;
+use crate::audit::Audit;
 use crate::blocks::Site;
 use crate::hosts::Hosts;
 use crate::journal::Journal;
@@ -37,6 +38,7 @@ pub struct Parts {
     pub hosts: Hosts,
     pub journal: Journal,
     pub shared: Arc<Shared>,
+    pub audit: Audit,
 }
 
 pub struct Core {
@@ -47,6 +49,7 @@ pub struct Core {
     pub topology: Topology,
     pub journal: Journal,
     pub shared: Arc<Shared>,
+    pub audit: Audit,
     /// Locked before the state.
     pub hosts: RwLock<Hosts>,
     /// Locked after the state.
@@ -60,10 +63,24 @@ pub struct Core {
 
 impl Core {
     pub fn new(parts: Parts) -> Self {
-        let Parts { config, settings, identity, users, topology, hosts, journal, shared } = parts;
+        let Parts { config, settings, identity, users, topology, hosts, journal, shared, audit } = parts;
         let (hosts, leases) = (hosts.into(), Leases::new(Instant::now()).into());
         let (accessed, office, stop) = Default::default();
-        Self { config, settings, identity, users, topology, journal, shared, hosts, leases, accessed, office, stop }
+        Self {
+            config,
+            settings,
+            identity,
+            users,
+            topology,
+            journal,
+            shared,
+            audit,
+            hosts,
+            leases,
+            accessed,
+            office,
+            stop,
+        }
     }
 
     pub async fn user(&self, caller: &Caller) -> Reply<Arc<User>> {
@@ -118,14 +135,21 @@ impl Core {
 
     /// Returns once the edit is durable and applied.
     pub async fn submit(&self, edit: Edit) -> Reply<Outcome> {
-        match self.check(&edit).await? {
-            Some(outcome) => Ok(outcome),
-            None => self.journal.propose(edit).await,
-        }
+        self.submit_for(None, edit).await
     }
 
     pub async fn perform(&self, caller: &Caller, operation: impl Into<Operation>) -> Reply<Outcome> {
-        self.submit(self.edit(caller, operation).await?).await
+        self.submit_for(Some(caller), self.edit(caller, operation).await?).await
+    }
+
+    async fn submit_for(&self, caller: Option<&Caller>, edit: Edit) -> Reply<Outcome> {
+        let line = self.audit.line(&edit, caller);
+        let outcome = match self.check(&edit).await.transpose() {
+            Some(decided) => decided,
+            None => self.journal.propose(edit).await,
+        };
+        line.into_iter().for_each(|line| self.audit.record(line, &outcome));
+        outcome
     }
 
     /// Waits for DataNodes to bring about a condition, but only just after taking office.

@@ -10,6 +10,7 @@ mod from_proto;
 mod group;
 mod listing;
 mod lookup;
+mod metrics;
 mod missing;
 mod recovery;
 mod storage_policies;

@@ -18,7 +18,7 @@ mod tests;
 
 pub use client::{Client, Identity, Prepared, RpcError};
 pub use frame::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES};
-pub use router::{Auth, Caller, Router};
+pub use router::{Auth, Caller, Calls, Router};
 pub use server::{Service, refusal};
 
 pub use crate::proto::Call;

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -13,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::frame::LARGE_FRAME_BYTES;
 use super::{Call, Service};
-use crate::{RemoteError, class};
+use crate::{Latency, RemoteError, class};
 
 /// Builds a [`Service`] out of async functions that share a state.
 ///
@@ -59,7 +61,19 @@ impl Auth {
 pub(super) struct Protocol {
     pub name: &'static str,
     pub auth: Auth,
-    pub methods: HashMap<&'static str, Box<Handler>>,
+    pub methods: HashMap<&'static str, Method>,
+}
+
+pub(super) struct Method {
+    pub handler: Box<Handler>,
+    pub calls: Arc<Calls>,
+}
+
+/// What a method has answered so far.
+#[derive(Default)]
+pub struct Calls {
+    pub latency: Latency,
+    pub errors: AtomicU64,
 }
 
 impl<S: Send + Sync + 'static> Router<S> {
@@ -86,13 +100,13 @@ impl<S: Send + Sync + 'static> Router<S> {
         E: Into<RemoteError>,
         F: Future<Output = Result<C::Reply, E>> + Send + 'static,
     {
-        let route = Arc::new((handler, self.state.clone(), self.guard, Mutex::new(())));
-        self.add(
-            C::METHOD,
-            Box::new(move |caller, body| {
-                let route = route.clone();
-                Box::pin(async move {
-                    let (handler, state, guard, turns) = &*route;
+        let calls = Arc::new(Calls::default());
+        let route = Arc::new((handler, self.state.clone(), self.guard, Mutex::new(()), calls.clone()));
+        let handler: Box<Handler> = Box::new(move |caller, body| {
+            let route = route.clone();
+            Box::pin(async move {
+                let ((handler, state, guard, turns, calls), start) = (&*route, Instant::now());
+                let answer = async {
                     if let Some(admission) = guard.and_then(|guard| guard(state, &caller)) {
                         admission.await?;
                     }
@@ -105,23 +119,28 @@ impl<S: Send + Sync + 'static> Router<S> {
                     drop(turn);
                     let reply = handler(state.clone(), caller, request).await.map_err(Into::into)?;
                     Ok(reply.encode_length_delimited_to_vec())
-                })
-            }),
-        )
+                };
+                let outcome = answer.await;
+                calls.latency.record_since(start);
+                outcome.inspect_err(|_| _ = calls.errors.fetch_add(1, Relaxed))
+            })
+        });
+        self.add(C::METHOD, Method { handler, calls })
     }
 
     /// Answers every call of `method` with `error`, without reading the request.
     pub fn refuse(self, method: &'static str, error: RemoteError) -> Self {
-        self.add(method, Box::new(move |_, _| Box::pin(std::future::ready(Err(error.clone())))))
+        let handler: Box<Handler> = Box::new(move |_, _| Box::pin(std::future::ready(Err(error.clone()))));
+        self.add(method, Method { handler, calls: Arc::default() })
     }
 
     pub fn build(self) -> Service {
         Service { protocols: self.protocols.into() }
     }
 
-    fn add(mut self, method: &'static str, handler: Box<Handler>) -> Self {
+    fn add(mut self, name: &'static str, method: Method) -> Self {
         let protocol = self.protocols.last_mut().expect("a protocol is named before its routes");
-        assert!(protocol.methods.insert(method, handler).is_none(), "{method} has two routes");
+        assert!(protocol.methods.insert(name, method).is_none(), "{name} has two routes");
         self
     }
 }

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use super::Call;
 use super::frame::{self, MAX_REQUEST_BYTES, PING_CALL};
 use super::handshake::{Failure, Wire};
-use super::router::{Caller, Protocol, Session};
+use super::router::{Caller, Calls, Method, Protocol, Session};
 use crate::proto::common::{RequestHeaderProto, RpcRequestHeaderProto};
 use crate::{RemoteError, class};
 
@@ -62,10 +62,16 @@ impl Service {
         let _ = timeout(HANDSHAKE_TIMEOUT, wire.stream.write_all_buf(&mut wire.output)).await;
     }
 
+    /// Each method, after its protocol's name and its own.
+    pub fn calls(&self) -> impl Iterator<Item = (&'static str, &'static str, &Calls)> {
+        let protocols = self.protocols.iter();
+        protocols.flat_map(|it| it.methods.iter().map(|(name, method)| (it.name, *name, &*method.calls)))
+    }
+
     /// Makes a call from within the process, for a caller that came in some other way.
     pub async fn call<C: Call>(&self, caller: Caller, request: &C) -> Result<C::Reply, RemoteError> {
         let handler = self.protocols.iter().find_map(|protocol| protocol.methods.get(C::METHOD));
-        let handler = handler.ok_or_else(|| RemoteError::new(class::NO_SUCH_METHOD, C::METHOD))?;
+        let Method { handler, .. } = handler.ok_or_else(|| RemoteError::new(class::NO_SUCH_METHOD, C::METHOD))?;
         let reply = handler(caller, request.encode_length_delimited_to_vec().into()).await?;
         C::Reply::decode_length_delimited(Bytes::from(reply))
             .map_err(|error| RemoteError::new(class::RPC_SERVER, error))
@@ -128,7 +134,7 @@ impl Service {
             let message = format!("This connection's authentication does not allow calls of {name}");
             return Err(RemoteError::new(class::ACCESS_CONTROL, message));
         }
-        let handler = protocol.methods.get(method_name.as_str()).ok_or_else(|| {
+        let Method { handler, .. } = protocol.methods.get(method_name.as_str()).ok_or_else(|| {
             RemoteError::new(class::NO_SUCH_METHOD, format!("Unknown method {method_name} called on {name} protocol."))
         })?;
         Ok(handler(caller, body))

@@ -6,6 +6,7 @@ mod group;
 mod heap;
 mod home;
 mod java;
+mod log;
 mod running;
 mod serve;
 mod up;

@@ -7,9 +7,6 @@ use anyhow::{Result, anyhow};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 use tusk_config::Config;
 use tusk_daemon::{CancellationToken, Context, Ready, Server};
 
@@ -28,12 +25,7 @@ pub struct Running {
 
 /// Sets up what a process of servers needs, and runs `work` in it.
 pub fn server_process(work: impl AsyncFnOnce(&mut Running) -> Result<()>) -> Result<ExitCode> {
-    let level = std::env::var("TUSK_LOG").map_or(Ok(LevelFilter::WARN), |level| level.parse());
-    let level = level.map_err(|_| anyhow!("TUSK_LOG takes off, error, warn, info, debug or trace"))?;
-    // The Raft library complains of every heartbeat that a member which is down does not answer.
-    let raft_level = if level >= LevelFilter::DEBUG { LevelFilter::INFO } else { LevelFilter::OFF };
-    let targets = Targets::new().with_default(level).with_target("openraft", raft_level);
-    tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).finish().with(targets).init();
+    super::log::start()?;
     // The usual soft limit of 1,024 descriptors is a few hundred transfers.
     let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: maximum.map(|most| most.min(1 << 20)), maximum })?;

@@ -12,6 +12,7 @@ mod service;
 use std::sync::Arc;
 
 use tusk_config::Config;
+use tusk_daemon::monitor::{Monitor, Monitored, Report};
 use tusk_daemon::{Context, Listener, Server, serve_http, serve_rpc};
 
 use self::archive::{Archive, Settings};
@@ -36,9 +37,18 @@ impl Server for HistoryServer {
         let archive = Arc::new(Archive::new(&config, self.settings)?);
         ready.signal();
         let routes = rest::routes(archive.clone()).merge(pages::routes(archive.clone(), &config));
-        let serve = serve_http(self.listener, routes, shutdown.clone());
-        let answer = serve_rpc(self.job_clients, service::routes(archive.clone()), shutdown.clone());
+        let service = service::routes(archive.clone());
+        let monitor = Monitor::new(archive.clone()).with_calls(&self.job_clients, &service);
+        let serve = serve_http(self.listener, monitor.beside(routes), shutdown.clone());
+        let answer = serve_rpc(self.job_clients, service, shutdown.clone());
         tokio::join!(serve, answer, shutdown.run_until_cancelled(archive.keep_tidy()));
         Ok(())
     }
+}
+
+impl Monitored for Archive {
+    const SERVICE: &str = "JobHistoryServer";
+
+    /// It has only the figures that every server has.
+    fn report(&self, _: &mut Report) {}
 }

@@ -24,7 +24,7 @@ pub fn routes(archive: Arc<Archive>) -> axum::Router {
 async fn info(State(archive): State<Arc<Archive>>) -> Json {
     let build = format!("tusk {}", tusk_protocol::BUILD);
     Json(
-        json!({"historyInfo": {"startedOn": archive.started_ms, "hadoopVersion": "3.4.2", "hadoopBuildVersion": build}}),
+        json!({"historyInfo": {"startedOn": archive.started_ms, "hadoopVersion": tusk_protocol::HADOOP_VERSION, "hadoopBuildVersion": build}}),
     )
 }
 

@@ -1,6 +1,7 @@
 //! A node's side of the [`tracker`](crate::tracker) protocol.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use tusk_daemon::Ready;
@@ -20,6 +21,7 @@ pub async fn run(node: &Arc<Node>, tracker: &Client, ready: &Ready) -> Error {
     let (mut is_registered, mut has_warned) = (false, false);
     loop {
         let outcome = if is_registered { beat(node, tracker).await } else { register(node, tracker).await };
+        node.is_in_touch.store(outcome.is_ok(), Relaxed);
         match outcome {
             Ok(()) => {
                 (is_registered, has_warned) = (true, false);

@@ -9,6 +9,7 @@ mod layout;
 mod localizer;
 mod logs;
 mod memory;
+mod metrics;
 mod process;
 mod rest;
 mod script;
@@ -18,6 +19,7 @@ mod shuffle;
 mod table;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -25,6 +27,7 @@ use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tokio_util::task::TaskTracker;
 use tusk_config::{Config, HostPort};
+use tusk_daemon::monitor::Monitor;
 use tusk_daemon::{CancellationToken, Context, Listener, Secret, Server, serve_http, serve_rpc};
 use tusk_protocol::rpc::Client;
 use tusk_protocol::yarn::{ApplicationId, NodeId, exit_status};
@@ -56,6 +59,8 @@ struct Node {
     localizer: Localizer,
     gatherer: Option<Gatherer>,
     table: Mutex<Table>,
+    /// Whether the ResourceManager answered the last call.
+    is_in_touch: AtomicBool,
     /// Notified when the ResourceManager should hear of a change at once.
     changed: Notify,
     /// The clean-ups of applications, which a shutdown waits for.
@@ -88,6 +93,7 @@ impl Server for NodeManager {
             layout,
             settings: self.settings,
             table: Mutex::default(),
+            is_in_touch: AtomicBool::new(false),
             changed: Notify::new(),
             clean_ups: TaskTracker::new(),
             stop: stop.clone(),
@@ -97,6 +103,9 @@ impl Server for NodeManager {
         let tracker = Client::new(config.get(&keys::TRACKER_ADDRESS)?, tracker::PROTOCOL, secret.identity());
         let tracker = tracker.with_source(source);
 
+        let service = service::routes(&node);
+        let monitor = Monitor::new(node.clone()).with_calls(&self.masters, &service);
+        let web = shuffle::routes(&node).merge(logs::routes(&node)).merge(rest::routes(&node));
         let stay_in_touch = async {
             let refused = stop.run_until_cancelled(heartbeat::run(&node, &tracker, &ready)).await;
             stop.cancel();
@@ -104,12 +113,8 @@ impl Server for NodeManager {
         };
         let (refused, ..) = tokio::join!(
             stay_in_touch,
-            serve_rpc(self.masters, service::routes(&node), stop.clone()),
-            serve_http(
-                self.reducers,
-                shuffle::routes(&node).merge(logs::routes(&node)).merge(rest::routes(&node)),
-                stop.clone()
-            ),
+            serve_rpc(self.masters, service, stop.clone()),
+            serve_http(self.reducers, monitor.beside(web), stop.clone()),
             stop.run_until_cancelled(node.clone().sweep()),
         );
         heartbeat::leave(&node, &tracker).await;

@@ -7,6 +7,7 @@ use tokio_util::task::TaskTracker;
 use tusk_protocol::shuffle;
 use tusk_protocol::yarn::{ApplicationId, ContainerId, ContainerStatus, NodeId, Resource};
 
+use super::metrics::Endings;
 use crate::error::Refusal;
 use crate::tokens::Grant;
 use crate::tracker::{Running, Session, Status};
@@ -18,6 +19,7 @@ pub struct Table {
     running: BTreeMap<ContainerId, Process>,
     /// Containers whose end the ResourceManager has not acknowledged.
     unreported: BTreeSet<ContainerId>,
+    pub endings: Endings,
 }
 
 pub struct Application {
@@ -63,6 +65,7 @@ impl Table {
 
     pub fn end(&mut self, status: ContainerStatus) {
         self.running.remove(&status.id);
+        self.endings.count(status.exit_status);
         if let Some(application) = self.applications.get_mut(&status.id.attempt.application) {
             self.unreported.insert(status.id);
             application.ended.insert(status.id, status);

@@ -12,9 +12,11 @@ mod web;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tusk_config::Config;
+use tusk_daemon::monitor::Monitor;
 use tusk_daemon::{Context, Groups, Listener, Ready, Secret, Server, Topology, now_millis, serve_http, serve_rpc};
 use tusk_protocol::rpc::Caller;
 use tusk_protocol::yarn::ApplicationId;
@@ -92,16 +94,21 @@ impl Server for ResourceManager {
                 shared.update(State::expire);
             }
         };
+        let ports = [
+            (self.submitters, service::for_submitters(&shared)),
+            (self.masters, service::for_masters(&shared, tokens.master_auth())),
+            (self.nodes, service::for_nodes(&shared, secret.auth())),
+            (self.operators, service::for_operators(&shared)),
+        ];
+        let monitor =
+            ports.iter().fold(Monitor::new(shared.clone()), |monitor, (port, calls)| monitor.with_calls(port, calls));
         let serve_web = async {
             shared.recovered.wait().await;
-            serve_http(self.web, web::routes(&shared), shutdown.clone()).await;
+            serve_http(self.web, monitor.beside(web::routes(&shared)), shutdown.clone()).await;
         };
         ready.signal();
         tokio::join!(
-            serve_rpc(self.submitters, service::for_submitters(&shared), shutdown.clone()),
-            serve_rpc(self.masters, service::for_masters(&shared, tokens.master_auth()), shutdown.clone()),
-            serve_rpc(self.nodes, service::for_nodes(&shared, secret.auth()), shutdown.clone()),
-            serve_rpc(self.operators, service::for_operators(&shared), shutdown.clone()),
+            join_all(ports.map(|(port, service)| serve_rpc(port, service, shutdown.clone()))),
             serve_web,
             shutdown.run_until_cancelled(shared.follow_fair_file()),
             keep_time,

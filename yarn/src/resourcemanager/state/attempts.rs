@@ -158,7 +158,7 @@ impl State {
         let Some(submission) = self.application(application).record.submission.clone() else {
             return self.close_attempt(now, application);
         };
-        tracing::info!(%application, attempt = number, ?reason, "a master has failed");
+        tracing::info!(%application, attempt = number, reason, "a master has failed");
         let limit = submission.max_attempts.unwrap_or(u32::MAX).min(self.settings.max_attempts);
         let diagnostics = format!("The master of {application} failed on attempt {number}. {reason}");
         let record = &mut self.application(application).record;

@@ -2,13 +2,12 @@
 
 use serde_json::{Value, json};
 use tusk_daemon::now_millis;
+use tusk_protocol::HADOOP_VERSION;
 use tusk_protocol::proto::yarn::{FinalApplicationStatusProto, YarnApplicationStateProto};
 use tusk_protocol::yarn::Resource;
 
 use crate::resourcemanager::overview::{ApplicationView, ClusterView, ContainerView, NodeView};
 use crate::resourcemanager::service::attempt_report;
-
-const VERSION: &str = "3.4.2";
 
 pub fn info(started_ms: u64) -> Value {
     let build = format!("tusk {}", tusk_protocol::BUILD);
@@ -17,9 +16,9 @@ pub fn info(started_ms: u64) -> Value {
         "startedOn": started_ms,
         "state": "STARTED",
         "haState": "ACTIVE",
-        "resourceManagerVersion": VERSION,
+        "resourceManagerVersion": HADOOP_VERSION,
         "resourceManagerBuildVersion": build,
-        "hadoopVersion": VERSION,
+        "hadoopVersion": HADOOP_VERSION,
         "hadoopBuildVersion": build,
     })
 }

@@ -1,6 +1,7 @@
 //! The ResourceManager's web port.
 
 mod json;
+mod metrics;
 mod queues;
 mod rest;
 
