@@ -110,7 +110,7 @@ fn a_job_says_what_it_waits_for_and_can_be_given_up_meanwhile() {
     wait_for_hold(&cluster, "first");
     let [second, third] =
         ["second", "third"].map(|out| Submitter::start(&cluster, &format!("example wordcount /in /{out}")));
-    let reason = "Waiting for other applications to free memory";
+    let reason = "Waiting, as the masters in root.default hold as much memory as they may";
     wait_until("the reason", || second.log().contains(reason));
     let status = cluster.tusk(&format!("job -status {}", second.job())).ok();
     assert!(status.contains("Job state: PREP") && status.contains(reason), "{status}");
