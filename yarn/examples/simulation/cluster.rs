@@ -40,6 +40,8 @@ pub struct Findings {
     pub simulated: Duration,
     /// Real time, in all calls of the scheduler.
     pub in_scheduler: Duration,
+    /// Of that, in the rounds that place containers.
+    pub in_rounds: Duration,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,9 +73,9 @@ pub fn simulate(nodes: usize, jobs: usize, seed: u64) -> Findings {
         assert!(now - cluster.start < GIVE_UP, "{} jobs starve", cluster.unfinished);
         cluster.now = now;
         cluster.handle(event);
-        for grant in cluster.timed(|scheduler| scheduler.schedule(now)) {
-            cluster.start_container(grant);
-        }
+        let (before, grants) = (cluster.findings.in_scheduler, cluster.timed(|scheduler| scheduler.schedule(now)));
+        cluster.findings.in_rounds += cluster.findings.in_scheduler - before;
+        grants.into_iter().for_each(|grant| cluster.start_container(grant));
     }
     Findings { simulated: cluster.now - cluster.start, ..cluster.findings }
 }

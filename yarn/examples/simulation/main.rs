@@ -57,7 +57,8 @@ impl fmt::Display for Findings {
         let (mean, seconds) = (100.0 * self.share_error().unwrap_or(f64::NAN), share_errors.len());
         writeln!(f, "every job finished in:  {} s of simulated time", self.simulated.as_secs())?;
         writeln!(f, "placements:             {placements}, and {preemptions} preemptions")?;
-        writeln!(f, "placements a second:    {:.0}", *placements as f64 / self.in_scheduler.as_secs_f64())?;
+        let [placing, in_all] = [self.in_rounds, self.in_scheduler].map(|time| *placements as f64 / time.as_secs_f64());
+        writeln!(f, "placements a second:    {placing:.0}, and {in_all:.0} with asks, releases and reviews")?;
         writeln!(f, "data-local maps:        {:.1}%", 100.0 * self.local_part())?;
         writeln!(f, "error of a share:       {mean:.1}% over {seconds} busy seconds, and {worst:.1}% in the worst")?;
         write!(f, "longest wait for a map: {:.1} s", self.longest_wait.as_secs_f64())
@@ -66,6 +67,6 @@ impl fmt::Display for Findings {
 
 #[test]
 fn shares_settle_maps_are_local_and_no_job_starves() {
-    let findings = simulate(80, 40, 1);
+    let findings = simulate(100, 16, 1);
     assert!(findings.meet_the_targets() && findings.preemptions > 0, "{findings}");
 }

@@ -36,7 +36,7 @@ pub struct Attempt {
 }
 
 /// What the rest of the scheduler keeps count of.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Standing {
     pub usage: Usage,
     /// The least that it would take, if it is in line.
@@ -80,6 +80,11 @@ impl Attempt {
             sum += more;
             (sum, number + count)
         })
+    }
+
+    /// Whether some demand has no host to wait for.
+    pub fn has_homeless(&self) -> bool {
+        self.tiers.values().any(Tier::has_homeless)
     }
 
     pub fn wants_host(&self, host: PlaceId) -> bool {

@@ -99,7 +99,7 @@ impl Demand {
         match locality {
             _ if !self.size.fits_in(offer.room) => None,
             // A few hosts are quick to look up, and a walk through the offer soon meets one of many.
-            Locality::Host if self.hosts.len().pow(2) <= offer.offered.len() => {
+            Locality::Host if self.hosts.len().pow(2) <= offer.offered.count(self.size.memory_mb) => {
                 self.host_nodes(offer.nodes).filter(has_room).min_by_key(|key| offer.nodes.load(*key))
             }
             Locality::Host => first_offered(&|node| self.hosts.contains_key(&node.host_id)),

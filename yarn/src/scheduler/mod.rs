@@ -138,7 +138,7 @@ impl Scheduler {
     pub fn rearrange(&mut self, layout: Layout) -> Result<(), NoQueue> {
         let mut queues = Queues::new(&layout.root);
         let seats = self.attempts.iter().map(|(id, attempt)| {
-            queues.enter(&self.queues[attempt.queue].path, *id, &attempt.user, attempt.standing().usage)
+            queues.enter(&self.queues[attempt.queue].path, *id, &attempt.user, attempt.standing())
         });
         let seats: Vec<_> = seats.collect::<Result<_, _>>()?;
         self.attempts.values_mut().zip(seats).for_each(|(attempt, queue)| attempt.queue = queue);
@@ -276,7 +276,7 @@ impl Scheduler {
     }
 
     fn seat(&mut self, id: AttemptId, mut attempt: Attempt, queue: &str) {
-        let seated = self.queues.enter(queue, id, &attempt.user, attempt.standing().usage);
+        let seated = self.queues.enter(queue, id, &attempt.user, attempt.standing());
         attempt.queue = seated.expect("a queue is checked before an attempt is put in it");
         self.attempts.insert(id, attempt);
         self.changed.insert(id);
@@ -285,7 +285,7 @@ impl Scheduler {
 
     fn unseat(&mut self, id: AttemptId) -> Option<Attempt> {
         let attempt = self.attempts.remove(&id)?;
-        self.queues.leave(attempt.queue, id, &attempt.user, attempt.standing().usage);
+        self.queues.leave(attempt.queue, id, &attempt.user, attempt.standing());
         self.is_unsettled = true;
         Some(attempt)
     }
@@ -302,8 +302,8 @@ impl Scheduler {
     fn follow(&mut self, id: AttemptId, before: Standing) {
         let attempt = &self.attempts[&id];
         let after = attempt.standing();
-        if after.usage != before.usage {
-            self.queues.update(attempt.queue, id, &attempt.user, before.usage, after.usage);
+        if after != before {
+            self.queues.update(attempt.queue, id, &attempt.user, before, after);
         }
         if after.smallest_mb != before.smallest_mb {
             before.smallest_mb.inspect(|mb| _ = self.smallest_sizes.entry(*mb).and_modify(|count| *count -= 1));

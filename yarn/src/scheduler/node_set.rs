@@ -22,33 +22,44 @@ pub struct NodeSet {
     classes: [BTreeSet<Load>; CLASSES],
     /// A bit for each class that has nodes.
     occupied: u32,
-    len: usize,
+}
+
+/// Roughly how much the nodes of a set have free.
+#[derive(Clone, Copy)]
+pub struct Sizes(u32);
+
+impl Sizes {
+    /// False only if no node has this much free.
+    pub fn may_hold(self, size_mb: u64) -> bool {
+        self.0 >> class(size_mb) != 0
+    }
 }
 
 impl NodeSet {
-    pub fn len(&self) -> usize {
-        self.len
+    pub fn is_empty(&self) -> bool {
+        self.occupied == 0
     }
 
-    /// False only if no node has this much free.
-    pub fn may_hold(&self, size_mb: u64) -> bool {
-        self.occupied >> class(size_mb) != 0
+    /// How many may have this much free.
+    pub fn count(&self, size_mb: u64) -> usize {
+        self.classes_for(size_mb).map(BTreeSet::len).sum()
+    }
+
+    pub fn sizes(&self) -> Sizes {
+        Sizes(self.occupied)
     }
 
     /// The least loaded that is accepted, of the nodes that may have this much free.
     pub fn least_loaded(&self, size_mb: u64, accepts: impl Fn(NodeKey) -> bool) -> Option<NodeKey> {
-        let (mut best, mut rest) = (None, self.occupied >> class(size_mb) << class(size_mb));
-        while rest != 0 {
-            let loads = self.classes[rest.trailing_zeros() as usize].iter();
-            best =
-                loads.take_while(|load| best.is_none_or(|best| *load < best)).find(|load| accepts(load.node)).or(best);
-            rest &= rest - 1;
-        }
+        let best = self.classes_for(size_mb).fold(None, |best, class| {
+            let better = |load: &&Load| best.is_none_or(|best| *load < best);
+            class.iter().take_while(better).find(|load| accepts(load.node)).or(best)
+        });
         best.map(|load| load.node)
     }
 
     pub fn insert(&mut self, free_mb: u64, load: Load) {
-        self.len += usize::from(self.classes[class(free_mb)].insert(load));
+        self.classes[class(free_mb)].insert(load);
         self.occupied |= 1 << class(free_mb);
     }
 
@@ -56,16 +67,26 @@ impl NodeSet {
     pub fn remove(&mut self, free_mb: u64, load: Load) -> bool {
         let nodes = &mut self.classes[class(free_mb)];
         let was_there = nodes.remove(&load);
-        self.len -= usize::from(was_there);
         self.occupied &= !(u32::from(nodes.is_empty()) << class(free_mb));
         was_there
     }
 
     pub fn clear(&mut self) {
-        if self.len > 0 {
-            *self = Self::default();
+        while let Some(index) = take_lowest(&mut self.occupied) {
+            self.classes[index].clear();
         }
     }
+
+    fn classes_for(&self, size_mb: u64) -> impl Iterator<Item = &BTreeSet<Load>> {
+        let mut rest = self.occupied >> class(size_mb) << class(size_mb);
+        std::iter::from_fn(move || take_lowest(&mut rest)).map(|index| &self.classes[index])
+    }
+}
+
+fn take_lowest(bits: &mut u32) -> Option<usize> {
+    let index = (*bits != 0).then(|| bits.trailing_zeros() as usize)?;
+    *bits &= *bits - 1;
+    Some(index)
 }
 
 fn class(free_mb: u64) -> usize {

@@ -231,7 +231,7 @@ impl Nodes {
         let was_freed = self.open.remove(free_mb, load) && self.freed.remove(free_mb, load);
         if let Some(Entry::Occupied(mut set)) = self[key].kept_for.map(|attempt| self.kept.entry(attempt))
             && set.get_mut().remove(free_mb, load)
-            && set.get().len() == 0
+            && set.get().is_empty()
         {
             set.remove();
         }

@@ -118,13 +118,16 @@ impl Scheduler {
             Vec::from_iter(self.nodes[node].containers.iter().filter_map(|id| self.allocation(*id).copied()));
         candidates.sort_unstable_by_key(victim_order);
         let fits = |scheduler: &mut Self| scheduler.choose_at_once(now, taker).is_some();
-        let mut taken = Vec::new();
+        let (mut taken, mut is_enough) = (Vec::new(), false);
         for candidate in candidates {
-            if self.may_take(taker, &candidate, dues) && !fits(self) {
+            if !is_enough && self.may_take(taker, &candidate, dues) {
                 taken.extend(self.release(candidate.id));
+                is_enough = fits(self);
             }
         }
-        let is_enough = fits(self);
+        if is_enough && taken.len() == 1 {
+            return taken;
+        }
         // A later, larger victim may have made an earlier one needless.
         taken.retain(|victim| {
             self.occupy(*victim);
@@ -150,7 +153,7 @@ impl Scheduler {
         let loser = victim.id.attempt;
         let (to, from) = (self.attempts[&taker].queue, self.attempts[&loser].queue);
         let is_last = self.attempts[&loser].containers.len() == 1;
-        if !self.is_surplus(victim, dues) || is_master(victim.id) && !is_last {
+        if !self.has_surplus(loser, dues) || is_master(victim.id) && !is_last {
             return false;
         }
         // The rivals are the two attempts in one leaf, or else the queues above each as far as they differ.
@@ -163,9 +166,11 @@ impl Scheduler {
         let measures: [fn(&Due) -> u64; 2] = [|due| due.fair, |due| due.even];
         let is_just = |share: fn(&Due) -> u64| {
             side(taker, to, from).all(|it| self.held_mb(it) < share(&dues[&it]))
-                && side(loser, from, to).all(|it| self.held_mb(it) - victim.size.memory_mb >= share(&dues[&it]))
+                && side(loser, from, to).all(|it| self.held_mb(it) >= share(&dues[&it]) + victim.size.memory_mb)
         };
-        (to != from || self.preempts_within(&self.queues[to])) && measures.into_iter().any(is_just)
+        (to != from || self.preempts_within(&self.queues[to]))
+            && measures.into_iter().any(is_just)
+            && self.allocation(victim.id).is_some()
     }
 
     fn preempts_within(&self, leaf: &Queue) -> bool {

@@ -6,6 +6,7 @@ use std::ops::Bound::{Excluded, Unbounded};
 use foldhash::HashMap;
 use tusk_protocol::yarn::{AttemptId, Resource};
 
+use super::attempt::Standing;
 use super::shares::LEAST_WEIGHT;
 use super::tree::QueueKey;
 use crate::queues::{Order, QueueSpec, Rules, UserLimit};
@@ -53,6 +54,8 @@ pub struct Usage {
 pub struct Rank {
     served: u64,
     pub member: Member,
+    /// It wants nothing smaller, so a round skips it for a smaller gap at little cost.
+    pub smallest_mb: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -116,12 +119,16 @@ impl Queue {
             false => 1.0 + (held + 1) as f64 / self.rules.weight.max(LEAST_WEIGHT),
         };
         // The bits of positive floats are in the order of their values.
-        (self.usage.waiting > 0).then_some(Rank { served: served.to_bits(), member: Member::Queue(key) })
+        (self.usage.waiting > 0).then_some(Rank {
+            served: served.to_bits(),
+            member: Member::Queue(key),
+            smallest_mb: 0,
+        })
     }
 
-    pub(super) fn rank_of(&self, id: AttemptId, usage: Usage) -> Option<Rank> {
+    pub(super) fn rank_of(&self, id: AttemptId, Standing { usage, smallest_mb }: Standing) -> Option<Rank> {
         let served = if self.rules.order == Order::Fair { usage.held.memory_mb } else { 0 };
-        (usage.waiting > 0).then_some(Rank { served, member: Member::Attempt(id) })
+        smallest_mb.map(|smallest_mb| Rank { served, member: Member::Attempt(id), smallest_mb })
     }
 
     /// How much more memory a user may take here, while the cluster has `free_mb`. Their last container may pass this.

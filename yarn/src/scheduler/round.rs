@@ -5,7 +5,7 @@ use std::time::Instant;
 use tusk_protocol::yarn::{AttemptId, Resource};
 
 use super::demand::Offer;
-use super::queue::Member;
+use super::queue::{Member, Rank};
 use super::tier::Placement;
 use super::tree::{QueueKey, Queues};
 use super::{Allocation, Policy, Scheduler};
@@ -72,9 +72,11 @@ impl Scheduler {
         if self.nodes[allocation.node].kept_for.is_some() {
             self.nodes.keep(allocation.node, None);
         }
-        // It may have lost a reason to wait for nearer nodes.
-        self.changed.insert(id);
-        self.queues.stir(self.attempts[&id].queue);
+        // It may have lost its reason to pass up other nodes.
+        if let Some(attempt) = self.attempts.get(&id).filter(|attempt| attempt.has_homeless()) {
+            self.changed.insert(id);
+            self.queues.stir(attempt.queue);
+        }
         allocation
     }
 
@@ -89,15 +91,20 @@ impl Scheduler {
 
     /// Grants one container below this queue.
     fn serve(&mut self, now: Instant, key: QueueKey, is_widened: bool) -> Option<Allocation> {
-        let smallest_mb = self.smallest_wanted_mb().filter(|mb| self.nodes.open().may_hold(*mb))?;
+        let smallest_mb = self.smallest_wanted_mb().filter(|mb| self.nodes.open().sizes().may_hold(*mb))?;
         if !Resource::new(smallest_mb, 1).fits_in(self.queues[key].room()) {
             self.queues.note_limit(key);
             return None;
         }
         let is_widened = is_widened || self.queues[key].search.is_widened;
-        let asks_all = is_widened || self.nodes.freed().may_hold(smallest_mb);
+        let offered = if is_widened { self.nodes.open() } else { self.nodes.freed() }.sizes();
         loop {
-            let rank = self.queues[key].unasked().find(|rank| asks_all || self.is_stirred(rank.member))?;
+            let (open, is_stirred) = (self.nodes.open().sizes(), self.queues[key].search.is_stirred);
+            let is_worth_asking = |rank: &Rank| {
+                let size_mb = rank.smallest_mb.max(smallest_mb);
+                offered.may_hold(size_mb) || is_stirred && open.may_hold(size_mb) && self.is_stirred(rank.member)
+            };
+            let rank = self.queues[key].unasked().find(is_worth_asking)?;
             let grant = match rank.member {
                 Member::Queue(child) => self.serve(now, child, is_widened),
                 Member::Attempt(id) => {

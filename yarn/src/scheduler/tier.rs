@@ -47,6 +47,10 @@ impl Tier {
         self.demands.is_empty()
     }
 
+    pub fn has_homeless(&self) -> bool {
+        !self.homeless.is_empty()
+    }
+
     pub fn first(&self) -> Option<&Demand> {
         self.demands.values().next()
     }
@@ -103,7 +107,10 @@ impl Tier {
                 let (ask, size) = (AskKey { priority, request_id }, self.demands[&request_id].size);
                 return Some(Placement { ask, node, size, locality });
             }
-            Err(Some(deadline)) if self.announced.replace(deadline) != Some(deadline) => on_wait(deadline),
+            // An earlier look that is still to come will tell of this one.
+            Err(Some(deadline)) if self.announced.is_none_or(|look| look <= offer.now || deadline < look) => {
+                on_wait(*self.announced.insert(deadline));
+            }
             Err(_) => {}
         }
         None
@@ -123,7 +130,7 @@ impl Tier {
 
     /// Starts from the demands or from the nodes, whichever are fewer.
     fn on_host(&self, smallest: Resource, offer: &Offer, admits: Admits) -> Option<Match> {
-        if self.demands.len() < offer.offered.len() {
+        if self.demands.len() < offer.offered.count(smallest.memory_mb) {
             let found = |(id, demand): (&i64, &Demand)| Some((*id, demand.best_node(Locality::Host, offer, admits)?));
             return self.demands.iter().find_map(found).map(|(id, node)| (id, node, Locality::Host));
         }

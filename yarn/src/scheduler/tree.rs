@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use tusk_protocol::yarn::{AttemptId, Resource};
 
+use super::attempt::Standing;
 use super::queue::{Queue, Rank, Search, Usage};
 use super::shares::{Bid, divide};
 use crate::queues::{NoQueue, QueueSpec};
@@ -53,7 +54,13 @@ impl Queues {
     }
 
     /// Seats an attempt in the leaf at `path`, which is made if need be.
-    pub(super) fn enter(&mut self, path: &str, id: AttemptId, user: &str, usage: Usage) -> Result<QueueKey, NoQueue> {
+    pub(super) fn enter(
+        &mut self,
+        path: &str,
+        id: AttemptId,
+        user: &str,
+        standing: Standing,
+    ) -> Result<QueueKey, NoQueue> {
         let mut key = self.nearest(path)?;
         let mut names = path.split('.').skip(self.lineage(key).count()).peekable();
         while let Some(name) = names.next() {
@@ -63,12 +70,12 @@ impl Queues {
                 self.insert(Some(key), &QueueSpec { name: name.into(), rules, template, children: Vec::new() }, false);
         }
         self[key].attempts.insert(id);
-        self.update(key, id, user, Usage::default(), usage);
+        self.update(key, id, user, Standing::default(), standing);
         Ok(key)
     }
 
-    pub(super) fn leave(&mut self, mut key: QueueKey, id: AttemptId, user: &str, usage: Usage) {
-        self.update(key, id, user, usage, Usage::default());
+    pub(super) fn leave(&mut self, mut key: QueueKey, id: AttemptId, user: &str, standing: Standing) {
+        self.update(key, id, user, standing, Standing::default());
         self[key].attempts.remove(&id);
         while let Queue { is_declared: false, usage: Usage { attempts: 0, .. }, parent: Some(parent), .. } = self[key] {
             self.by_path.remove(&self.table[key.0].path);
@@ -79,10 +86,11 @@ impl Queues {
     }
 
     /// Follows a change in an attempt, which moves it and each queue above it to a new place in line.
-    pub(super) fn update(&mut self, leaf: QueueKey, id: AttemptId, user: &str, before: Usage, after: Usage) {
+    pub(super) fn update(&mut self, leaf: QueueKey, id: AttemptId, user: &str, before: Standing, after: Standing) {
+        let mut ranks = [before, after].map(|standing| self[leaf].rank_of(id, standing));
+        let (before, after) = (before.usage, after.usage);
         let has_fewer_rivals = self[leaf].count_user(user, before, after);
         let has_shrunk = after.held.memory_mb < before.held.memory_mb;
-        let mut ranks = [before, after].map(|usage| self[leaf].rank_of(id, usage));
         let mut next = Some(leaf);
         while let Some(key) = next {
             let queue = &mut self[key];
