@@ -15,6 +15,10 @@ pub struct Groups {
 
 impl Groups {
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
+        config.refuse_unsupported(&[(
+            "hadoop.security.group.mapping",
+            &["JniBasedUnixGroupsMapping", "JniBasedUnixGroupsMappingWithFallback", "ShellBasedUnixGroupsMapping"],
+        )])?;
         let mut fixed = HashMap::new();
         for mapping in config.get_opt(&keys::STATIC_GROUPS)?.unwrap_or_default().split(';').map(str::trim) {
             let Some((user, groups)) = mapping.split_once('=').or(mapping.is_empty().then_some(("", ""))) else {

@@ -92,3 +92,15 @@ tusk_config::keys! {
     /// The most that the audit log keeps on disk, in two files. 0 turns it off.
     pub AUDIT_SIZE: ByteSize = "tusk.audit.max.size", default "512m";
 }
+
+/// Settings for what tusk lacks, each with the values that ask for none of it. To ignore one would be unsafe.
+pub const UNSUPPORTED: &[(&str, &[&str])] = &[
+    ("dfs.block.replicator.classname", &["BlockPlacementPolicyDefault"]),
+    ("dfs.namenode.hosts.provider.classname", &["HostFileManager"]),
+    ("dfs.namenode.inode.attributes.provider.class", &[]),
+    ("dfs.namenode.max.objects", &["0"]),
+    ("dfs.namenode.shared.edits.dir", &[]),
+    ("dfs.permissions.allow.owner.set.quota", &["false"]),
+    ("dfs.storage.default.policy", &["HOT"]),
+    ("hadoop.security.impersonation.provider.class", &["DefaultImpersonationProvider"]),
+];

@@ -14,22 +14,6 @@ use crate::service::HOT;
 use crate::storage::Seat;
 use crate::{blocks, keys, safe_mode};
 
-/// Settings for what tusk lacks, each with the values that ask for none of it. To ignore one would be unsafe.
-const UNSUPPORTED: &[(&str, &[&str])] = &[
-    ("dfs.block.replicator.classname", &["BlockPlacementPolicyDefault"]),
-    ("dfs.namenode.hosts.provider.classname", &["HostFileManager"]),
-    ("dfs.namenode.inode.attributes.provider.class", &[]),
-    ("dfs.namenode.max.objects", &["0"]),
-    ("dfs.namenode.shared.edits.dir", &[]),
-    ("dfs.permissions.allow.owner.set.quota", &["false"]),
-    ("dfs.storage.default.policy", &["HOT"]),
-    (
-        "hadoop.security.group.mapping",
-        &["JniBasedUnixGroupsMapping", "JniBasedUnixGroupsMappingWithFallback", "ShellBasedUnixGroupsMapping"],
-    ),
-    ("hadoop.security.impersonation.provider.class", &["DefaultImpersonationProvider"]),
-];
-
 pub struct Settings {
     pub name_dirs: Vec<PathBuf>,
     pub group: Group,
@@ -80,7 +64,7 @@ pub struct Feature {
 
 impl Settings {
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
-        config.refuse_unsupported(UNSUPPORTED)?;
+        config.refuse_unsupported(keys::UNSUPPORTED)?;
         let heartbeat = config.get(&shared::HEARTBEAT_INTERVAL)?.0;
         let dead_after = 2 * config.get(&keys::RECHECK_INTERVAL)?.0 + 10 * heartbeat;
         let (min_replication, replication) =

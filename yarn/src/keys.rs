@@ -118,7 +118,7 @@ tusk_config::keys! {
 }
 
 /// Hadoop's settings that tusk cannot honour, each with the values that ask for nothing.
-pub(crate) const UNSUPPORTED: &[(&str, &[&str])] = &[
+pub const UNSUPPORTED: &[(&str, &[&str])] = &[
     ("yarn.cluster.max-application-priority", &["0"]),
     ("yarn.log-aggregation.file-formats", &["TFile"]),
     ("yarn.node-labels.enabled", &["false"]),

@@ -21,9 +21,11 @@ fn a_sound_cluster_has_no_problem_and_each_fault_gets_its_advice() {
         &["did you mean dfs.replication?", "is 3, but only 1 can be placed"],
     );
     assert_finds(
-        cluster.tusk("doctor -D dfs.ls.limit=many -D dfs.http.policy=HTTPS_ONLY"),
+        cluster.tusk(
+            "doctor -D dfs.ls.limit=many -D dfs.namenode.shared.edits.dir=x -D hadoop.security.group.mapping=Ldap",
+        ),
         1,
-        &["dfs.ls.limit is \"many\"", "tusk does not support this"],
+        &["dfs.ls.limit is \"many\"", "edits.dir is \"x\"", "mapping is \"Ldap\""],
     );
     let mut shell = Command::new("sh");
     shell.args(["-c", r#"ulimit -n 600; "$0" doctor"#]).arg(cluster.command().get_program());

@@ -66,6 +66,7 @@ pub fn read(config: &Config) -> Result<Layout> {
         }
     }
     let layout = Layout {
+        file: None,
         dialect: Dialect::Capacity,
         root: reader.queue(ROOT, whole, &usual)?,
         access: Access::new(config)?,

@@ -18,11 +18,13 @@ impl Layout {
         let class = config.get_opt(&keys::SCHEDULER_CLASS)?;
         let refuse = |expected| Err(config.invalid(&keys::SCHEDULER_CLASS, expected));
         match (class.as_deref().and_then(|class| class.rsplit('.').next()), has_capacity, fair_file) {
-            (Some("FairScheduler"), _, file) | (None, false, file @ Some(_)) => fair::read(config, file.as_deref()),
+            (Some("FairScheduler"), _, file) | (None, false, file @ Some(_)) => {
+                fair::read(config, file.as_deref()).map(|layout| Self { file, ..layout })
+            }
             (Some("CapacityScheduler"), true, _) | (None, true, None) => {
                 let mut config = config.clone();
-                capacity_file.map(|file| config.load_file(&file)).transpose()?;
-                capacity::read(&config)
+                capacity_file.as_ref().map(|file| config.load_file(file)).transpose()?;
+                Ok(Self { file: capacity_file, ..capacity::read(&config)? })
             }
             (Some("CapacityScheduler") | None, false, _) => fair::one_queue(config),
             (None, true, Some(_)) => refuse("CapacityScheduler or FairScheduler, as there are queues for both"),

@@ -8,6 +8,7 @@ mod routing;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -30,6 +31,8 @@ const MAX_WEIGHT: f64 = 1e6;
 
 #[derive(Clone, Debug)]
 pub struct Layout {
+    /// What it was read from, besides the site files.
+    pub file: Option<PathBuf>,
     pub dialect: Dialect,
     pub root: QueueSpec,
     /// How many applications may be unfinished.

@@ -149,3 +149,9 @@ fn a_right_in_a_queue_holds_below_it() {
     assert_eq!(rights(&layout, "boss", "root.default"), [false, true]);
     assert_eq!(rights(&capacity(&format!("{acls} yarn.acl.enable=false")), "cy", "root.default"), [true, true]);
 }
+
+#[test]
+fn a_setting_for_queues_is_refused_where_there_are_none() {
+    assert!(load("root.acl_submit_applications=ann", None).unwrap_err().contains("root.queues to be set too"));
+    assert!(load("yarn.scheduler.fair.sizebasedweight=true", None).unwrap_err().contains("does not support"));
+}

@@ -9,6 +9,7 @@
 mod admission;
 mod attempt;
 mod demand;
+mod gridlock;
 mod node_set;
 mod nodes;
 mod preemption;
@@ -26,7 +27,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
-use tusk_protocol::yarn::{Ask, AskKey, AttemptId, ContainerId, NodeId, Resource};
+use tusk_protocol::yarn::{ApplicationId, Ask, AskKey, AttemptId, ContainerId, NodeId, Resource};
 
 pub use self::admission::Obstacle;
 use self::attempt::{Attempt, Standing};
@@ -103,6 +104,8 @@ pub struct Scheduler {
     deadlines: BTreeSet<(Instant, AttemptId)>,
     short_since: HashMap<(AttemptId, Ground), Instant>,
     waits: Waits,
+    /// Applications that get no master until that attempt has ended.
+    giving_way: HashMap<ApplicationId, AttemptId>,
 }
 
 impl Scheduler {
@@ -119,6 +122,7 @@ impl Scheduler {
             deadlines: BTreeSet::new(),
             short_since: HashMap::default(),
             waits: Waits::default(),
+            giving_way: HashMap::default(),
         }
     }
 
@@ -181,6 +185,7 @@ impl Scheduler {
     /// Removes an attempt whose containers have all been released.
     pub fn remove_attempt(&mut self, id: AttemptId) {
         self.withdraw_asks(id);
+        self.giving_way.retain(|_, awaited| *awaited != id);
         assert!(self.unseat(id).is_none_or(|attempt| attempt.containers.is_empty()), "{id} still holds containers");
     }
 

@@ -39,8 +39,9 @@ impl Scheduler {
         // A user's limit moves with the free memory of the whole cluster, which no round follows.
         self.queues.widen_limiting();
         let dues = if self.queues[Queues::ROOT].usage.waiting > 0 { self.dues() } else { Dues::default() };
-        let review = self.preempt(now, &dues);
+        let mut review = self.preempt(now, &dues);
         self.reserve(now, &dues);
+        review.preempted.extend(self.break_gridlock());
         review
     }
 

@@ -56,10 +56,10 @@ impl JavaFiles {
         if let Some(xml) = settings {
             let config = Config::from_xml(&String::from_utf8_lossy(&xml), self.settings.name().as_ref());
             let config = config.map_err(malformed).map_err(unreadable(&self.settings))?;
-            record.details.settings = config.iter().map(|(name, value)| (name.into(), value.into())).collect();
-            // A job may hide more than the cluster does. Java's patterns are a wider language than ours.
-            for sensitive in [fs.config(), &config].into_iter().flat_map(Sensitive::new) {
-                sensitive.hide(&mut record.details.settings);
+            // A job may hide more than the cluster does. Where a pattern is one that only Java reads, all is hidden.
+            if let [Ok(ours), Ok(theirs)] = [fs.config(), &config].map(Sensitive::new) {
+                record.details.settings = config.iter().map(|(name, value)| (name.into(), value.into())).collect();
+                [ours, theirs].iter().for_each(|sensitive| sensitive.hide(&mut record.details.settings));
             }
         }
         Ok(Some(record))

@@ -103,6 +103,8 @@ fn operators_see_reload_move_and_kill() {
 
     write_capacities(&cluster, &format!("{queues} root.dev.user-limit=3"));
     cluster.tusk("rmadmin -refreshQueues").fails_with("root.dev.user-limit is \"3\" in ");
+    std::fs::remove_file(cluster.conf_dir().join("capacity-scheduler.xml")).unwrap();
+    cluster.tusk("rmadmin -refreshQueues").fails_with("capacity-scheduler.xml is gone");
     write_capacities(&cluster, queues);
     cluster.tusk("rmadmin -refreshQueues").ok();
     cluster.tusk(&format!("application -changeQueue default -appId {id}")).ok();

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use tusk_config::Declared;
 use tusk_config::keys::UNSUPPORTED_SECURITY;
+use tusk_daemon::Groups;
 use tusk_datanode::keys::SYNC_ON_CLOSE;
+use tusk_yarn::queues::Layout;
 
 use super::{Admin, Findings};
 
@@ -15,8 +17,10 @@ const TYPO_KEYSTROKES: usize = 2;
 pub fn check(admin: &Admin, findings: &mut Findings) -> Result<()> {
     let config = admin.fs.as_async().config();
     let unusable = Declared::all().filter_map(|key| (key.check)(config).err());
-    let unsupported = UNSUPPORTED_SECURITY.chunks(1).filter_map(|key| config.refuse_unsupported(key).err());
-    for error in BTreeSet::from_iter(unusable.chain(unsupported).map(|error| error.to_string())) {
+    let unsupported = [UNSUPPORTED_SECURITY, tusk_namenode::keys::UNSUPPORTED, tusk_yarn::keys::UNSUPPORTED].concat();
+    let unsupported = unsupported.chunks(1).filter_map(|key| config.refuse_unsupported(key).err());
+    let unreadable = [Groups::load(config).err(), Layout::load(config).err()].into_iter().flatten();
+    for error in BTreeSet::from_iter(unusable.chain(unsupported).chain(unreadable).map(|error| error.to_string())) {
         findings.failure(error);
     }
     // Each HTTP key has a twin for HTTPS.

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use tusk_config::{Config, ConfigError, Document, Element, Seconds, Value};
+use tusk_config::{Config, ConfigError, Declared, Document, Element, Seconds, Value};
 
 use self::values::{Amounts, master_share};
 use super::access::Access;
@@ -39,6 +39,10 @@ struct Reader<'a> {
 
 /// The layout of a cluster that has no file: one queue, in which an application can claim its whole fair share.
 pub fn one_queue(config: &Config) -> Result<Layout> {
+    let is_unread = |name: &&str| name.starts_with("yarn.scheduler.capacity.") && Declared::find(name).is_none();
+    if let Some(name) = config.iter().map(|(name, _)| name).find(is_unread) {
+        return Err(config.invalid(name, format!("it to be unset, or {} to be set too", keys::ROOT_QUEUES)));
+    }
     let share_patience = grace(config, true)?;
     let usual = Rules { share_patience, share_threshold: 1.0, ..usual_rules(config)? };
     layout(
@@ -49,7 +53,6 @@ pub fn one_queue(config: &Config) -> Result<Layout> {
 }
 
 pub fn read(config: &Config, file: Option<&Path>) -> Result<Layout> {
-    config.refuse_unsupported(UNSUPPORTED)?;
     let mut layout = layout(config, bare_root(usual_rules(config)?), placement::usual_routes(config)?)?;
     if let Some(file) = file {
         let document = Document::read(file)?;
@@ -59,7 +62,9 @@ pub fn read(config: &Config, file: Option<&Path>) -> Result<Layout> {
 }
 
 fn layout(config: &Config, root: QueueSpec, routes: Vec<Route>) -> Result<Layout> {
+    config.refuse_unsupported(UNSUPPORTED)?;
     Ok(Layout {
+        file: None,
         dialect: Dialect::Fair,
         root,
         access: Access::new(config)?,

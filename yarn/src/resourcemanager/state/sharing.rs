@@ -9,6 +9,10 @@ use crate::scheduler::{REVIEW_INTERVAL, Review};
 
 impl State {
     pub fn rearrange(&mut self, layout: Layout) -> Result<(), Refusal> {
+        // It may be misnamed, or being replaced. To go on would drop every limit and ACL.
+        if let (Some(file), None) = (&self.scheduler.layout().file, &layout.file) {
+            return Err(Refusal::BadQueues(format!("{} is gone. Put it back, or restart without it", file.display())));
+        }
         self.scheduler.rearrange(layout).map_err(|error| Refusal::BadQueues(format!("{error}, but it still has some")))
     }
 
@@ -66,7 +70,7 @@ impl State {
             let ledger = &mut self.application(allocation.id.attempt.application).record.ledger;
             ledger.wasted += allocation.cost(now.instant);
             ledger.preempted_containers += 1;
-            let diagnostics = "It was preempted for an application that was below its share.".into();
+            let diagnostics = "It was preempted to make room for another application.".into();
             self.announce_end(
                 now,
                 ContainerStatus { id: allocation.id, exit_status: exit_status::PREEMPTED, diagnostics },

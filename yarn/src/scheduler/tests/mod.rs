@@ -3,7 +3,7 @@ mod placing;
 mod sharing;
 
 use tusk_config::Config;
-use tusk_protocol::yarn::{ApplicationId, ContainerRequest, Place};
+use tusk_protocol::yarn::{ContainerRequest, Place};
 
 use super::*;
 

@@ -190,3 +190,33 @@ fn a_new_layout_applies_to_what_is_running() {
     let queues = story.scheduler.queues();
     assert_eq!((queues.find("root.b"), queues[queues.find("root.a").unwrap()].usage.held.memory_mb), (None, 4 * GB));
 }
+
+#[test]
+fn of_two_masters_that_leave_room_for_no_task_the_younger_gives_way() {
+    let mut story = Story::new(1, 8 * GB);
+    let [older, younger] = [1, 2].map(|number| story.submit(number, 1536));
+    story.grants();
+    story.ask(older, 1, 6 * GB, &[]);
+    assert!(story.wait(2).is_empty(), "the younger may be about to end");
+    story.ask(younger, 1, 6 * GB, &[]);
+    assert_eq!(Vec::from_iter(story.wait(1).iter().map(|container| container.attempt)), [younger]);
+    story.end(younger);
+    let again = AttemptId { number: 2, ..younger };
+    story.scheduler.add_attempt(again, 0, DEFAULT, &request(1536, &[]).asks(0));
+    assert_eq!(story.held([older, again]), [2, 0]);
+    assert_eq!(story.scheduler.obstacle(again), Some(Obstacle::GivingWay(older.application)));
+    story.end(older);
+    assert_eq!(story.held([again]), [1]);
+}
+
+#[test]
+fn small_masters_pass_a_large_one_only_while_older_ones_are_in_its_way() {
+    let mut story = Story::new(1, 16 * GB);
+    let [old, large, small] = [(1, 3 * GB), (2, 6 * GB), (3, 3 * GB)].map(|(number, mb)| story.submit(number, mb));
+    assert_eq!(story.held([old, large, small]), [1, 0, 1]);
+    story.end(old);
+    let late = story.submit(4, 3 * GB);
+    assert_eq!(story.held([large, late]), [0, 0]);
+    story.end(small);
+    assert_eq!(story.held([large, late]), [1, 0]);
+}
