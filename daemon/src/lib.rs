@@ -25,8 +25,4 @@ pub use server::{Context, Ready, Server};
 pub use storage_dir::{Identity, StorageDir};
 pub use tokio_util::sync::CancellationToken;
 pub use topology::{DEFAULT_RACK, Topology, list_lines};
-
-/// Milliseconds since 1970, as Hadoop's protocols give times.
-pub fn now_millis() -> u64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
-}
+pub use tusk_protocol::now_millis;

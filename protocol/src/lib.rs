@@ -43,6 +43,11 @@ pub mod protocols {
     pub const RECOVERY: &str = "tusk.Recovery";
 }
 
+/// Milliseconds since 1970, as Hadoop's protocols give times.
+pub fn now_millis() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
+}
+
 /// Bytes that nobody can guess.
 pub fn random_bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];

@@ -7,7 +7,7 @@ pub mod master;
 mod record;
 mod sensitive;
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 pub use history::History;
 pub use java::JavaFiles;
@@ -132,6 +132,6 @@ impl Jobs {
 
 /// Whether the job's master has ended it so lately that its record may still be on the way.
 fn is_being_recorded(report: &ApplicationReport) -> bool {
-    let since_end = UNIX_EPOCH.elapsed().unwrap_or_default().abs_diff(Duration::from_millis(report.finished_ms));
+    let since_end = Duration::from_millis(tusk_protocol::now_millis().abs_diff(report.finished_ms));
     report.kind == APPLICATION_TYPE && report.state == ApplicationState::Finished && since_end < RECORDING_TIME
 }

@@ -1,7 +1,7 @@
 //! The master's account of its job, for `tusk job` while it runs and for the history afterwards.
 
 use std::collections::BTreeMap;
-use std::time::{Instant, UNIX_EPOCH};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use tusk_client::jobs::{
@@ -21,13 +21,9 @@ pub struct Chronicle {
     sites: Mutex<BTreeMap<WorkerId, Site>>,
 }
 
-pub fn now_ms() -> u64 {
-    UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
-}
-
 impl Chronicle {
     pub fn new(submitted: Summary, master: MasterRun) -> Self {
-        Self { submitted, master, start: (Instant::now(), now_ms()), sites: Mutex::default() }
+        Self { submitted, master, start: (Instant::now(), tusk_protocol::now_millis()), sites: Mutex::default() }
     }
 
     pub fn master_site(&self) -> Site {

@@ -12,7 +12,6 @@ use tusk_protocol::yarn::{
     ApplicationId, ApplicationReport, ApplicationState, FinalStatus, NodeReport, Resource, Submission, Visibility,
 };
 
-use super::chronicle::now_ms;
 use super::launch::Launch;
 use super::rpc::MasterClient;
 use super::staging::{JobFile, Staging};
@@ -48,7 +47,7 @@ pub fn submit(request: &Request, built_in: Option<&[String]>) -> Result<(JobId, 
         name: config.get_opt(&keys::JOB_NAME)?.unwrap_or_else(|| plan.job.name.clone()),
         user: user_name(),
         queue: config.get(&keys::QUEUE)?,
-        submitted_ms: now_ms(),
+        submitted_ms: tusk_protocol::now_millis(),
         ..Summary::default()
     };
     let copies = request.cached.iter().any(|cached| cached.file.path.is_local()).then(|| staging.copies(&job));
