@@ -19,6 +19,8 @@ use crate::state::State;
 
 /// The offset of a block that is located without its file.
 const NO_OFFSET: u64 = u64::MAX;
+/// How often an edit looks where a last block lies, before it counts as having no replica.
+const MAX_LOOKS: usize = 8;
 
 pub fn routes(router: Router<Core>) -> Router<Core> {
     router
@@ -40,7 +42,7 @@ impl Core {
     ) -> Reply<Outcome> {
         // The operation notes where replicas are, which is not known until safe mode is over.
         self.await_first_reports().await;
-        let conflict = match self.perform(caller, operation()).await {
+        let conflict = match self.perform_afresh(caller, &operation).await {
             Err(Refusal::Leased(conflict)) if conflict.lease.recovery().is_none() => conflict,
             outcome => return outcome,
         };
@@ -48,6 +50,17 @@ impl Core {
             return Err(Refusal::Leased(conflict));
         }
         self.recover(RecoverLease::new(conflict.file, &conflict.lease)).await?;
+        self.perform_afresh(caller, &operation).await
+    }
+
+    /// Another edit may give the path another last block while this one waits its turn, so it then looks again.
+    async fn perform_afresh<O: Into<Operation>>(&self, caller: &Caller, operation: impl Fn() -> O) -> Reply<Outcome> {
+        for _ in 1..MAX_LOOKS {
+            match self.perform(caller, operation()).await {
+                Err(Refusal::NoHolders { path: file, .. }) => self.await_last_block(&path(file)?).await,
+                outcome => return outcome,
+            }
+        }
         self.perform(caller, operation()).await
     }
 

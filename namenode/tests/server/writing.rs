@@ -224,3 +224,21 @@ async fn a_write_avoids_excluded_nodes_and_those_that_hung_up() {
         AddBlockRequestProto { src: "/g".into(), client_name: user.lease.clone(), exclude_nodes, ..Default::default() };
     assert_eq!(uuids(&user.rpc.call(&request).await.unwrap().block), ["dn2"]);
 }
+
+#[tokio::test]
+async fn an_append_takes_the_file_that_a_rename_has_just_put_there() {
+    let server = Home::new(&[]).start().await;
+    let (node, user) = (server.join(1, &[]).await, server.superuser());
+    for round in 0..10 {
+        let (src, dst) = (format!("/new{round}"), format!("/old{round}"));
+        user.put(&src, 10, &[&node]).await;
+        user.put(&dst, 20, &[&node]).await;
+        let append = AppendRequestProto { src: dst.clone(), client_name: user.lease.clone(), flag: None };
+        let rename = Rename2RequestProto { src, dst, overwrite_dest: true, ..Default::default() };
+        // The append looks at the old file while the rename waits for its sync.
+        let (renamed, appended) = tokio::join!(user.rpc.call(&rename), user.rpc.call(&append));
+        renamed.unwrap();
+        // If it came first, its file may be gone by the time of its answer.
+        assert!(appended.as_ref().err().is_none_or(|error| error.is(class::FILE_NOT_FOUND)), "{appended:?}");
+    }
+}
