@@ -3,6 +3,8 @@ use std::io;
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use prost::Message;
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::sync::Mutex;
+use tokio::task::yield_now;
 
 use crate::net::malformed;
 use crate::proto::common::rpc_response_header_proto::{RpcErrorCodeProto, RpcStatusProto};
@@ -13,7 +15,7 @@ pub const MAX_REQUEST_BYTES: usize = 16 << 20;
 pub const MAX_REPLY_BYTES: usize = 128 << 20;
 /// The limit until the caller has said who it is.
 pub const MAX_HANDSHAKE_BYTES: usize = 64 << 10;
-pub const LARGE_FRAME_BYTES: usize = 16 << 10;
+const LARGE_FRAME_BYTES: usize = 16 << 10;
 
 pub const MAGIC: &[u8; 4] = b"hrpc";
 pub const VERSION: u8 = 9;
@@ -27,8 +29,7 @@ pub const SASL_CALL: i32 = -33;
 
 /// Takes one frame off `input`, if all of it is there.
 pub fn take(input: &mut BytesMut, limit: usize) -> io::Result<Option<Bytes>> {
-    let Some(&len) = input.first_chunk() else { return Ok(None) };
-    let len = u32::from_be_bytes(len) as usize;
+    let Some(len) = claimed_len(input) else { return Ok(None) };
     if len > limit {
         return Err(malformed(format!("an RPC frame of {len} bytes is over the limit of {limit}")));
     }
@@ -41,6 +42,10 @@ pub fn take(input: &mut BytesMut, limit: usize) -> io::Result<Option<Bytes>> {
         }
         frame
     }))
+}
+
+fn claimed_len(input: &[u8]) -> Option<usize> {
+    input.first_chunk().map(|&len| u32::from_be_bytes(len) as usize)
 }
 
 /// Reads whatever has arrived. The buffer grows with the bytes that come, not with the length that a frame claims.
@@ -61,6 +66,23 @@ pub async fn read(source: &mut (impl AsyncRead + Unpin), input: &mut BytesMut, l
             None => fill(source, input).await?,
         }
     }
+}
+
+/// A large request waits for its turn before it is read and decoded, so that a small one never queues behind a thousand.
+/// The turn is over before any wait for bytes, so a slow sender holds up no other.
+pub async fn read_request(
+    source: &mut (impl AsyncRead + Unpin),
+    input: &mut BytesMut,
+    turns: &Mutex<()>,
+) -> io::Result<Bytes> {
+    while claimed_len(input).is_none() {
+        fill(source, input).await?;
+    }
+    if claimed_len(input) > Some(LARGE_FRAME_BYTES) {
+        let _turn = turns.lock().await;
+        yield_now().await;
+    }
+    read(source, input, MAX_REQUEST_BYTES).await
 }
 
 pub fn next_message<M: Message + Default>(frame: &mut Bytes) -> io::Result<M> {

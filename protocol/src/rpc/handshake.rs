@@ -110,10 +110,11 @@ impl<T: AsyncRead + AsyncWrite + Unpin> Wire<T> {
             _ => return Err(malformed(format!("this port speaks version {VERSION} of Hadoop RPC")).into()),
         };
         let (_, context) = self.expect::<IpcConnectionContextProto>(CONTEXT_CALL).await?;
-        let hung_up = CancellationToken::new();
+        let named = protocols.iter().find(|protocol| protocol.name == context.protocol());
+        let (turns, hung_up) = (named.map(|it| it.turns.clone()).unwrap_or_default(), CancellationToken::new());
         if let Some((identifier, protocols)) = bearer {
             let token_identifier = Some(identifier);
-            return Ok(Session { user: "".into(), real_user: None, peer, token_identifier, protocols, hung_up });
+            return Ok(Session { user: "".into(), real_user: None, peer, token_identifier, protocols, turns, hung_up });
         }
         let UserInformationProto { effective_user, real_user } = context.user_info.unwrap_or_default();
         let is_name = |name: &String| (1..=MAX_USER_BYTES).contains(&name.len()) && !name.contains(char::is_control);
@@ -121,7 +122,7 @@ impl<T: AsyncRead + AsyncWrite + Unpin> Wire<T> {
         let real_user = real_user.filter(|real_user| !real_user.is_empty() && *real_user != user);
         let simple = protocols.iter().filter(|protocol| matches!(protocol.auth, Auth::Simple));
         let protocols = simple.map(|protocol| protocol.name).collect();
-        Ok(Session { user: user.into(), real_user, peer, token_identifier: None, protocols, hung_up })
+        Ok(Session { user: user.into(), real_user, peer, token_identifier: None, protocols, turns, hung_up })
     }
 
     /// Returns a token's identifier and the protocols that it is good for, or `None` if the client chose `SIMPLE`.

@@ -10,10 +10,8 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use prost::Message;
 use tokio::sync::Mutex;
-use tokio::task::yield_now;
 use tokio_util::sync::CancellationToken;
 
-use super::frame::LARGE_FRAME_BYTES;
 use super::{Call, Service};
 use crate::{Latency, RemoteError, class};
 
@@ -62,6 +60,8 @@ pub(super) struct Protocol {
     pub name: &'static str,
     pub auth: Auth,
     pub methods: HashMap<&'static str, Method>,
+    /// For the large requests of the connections that were opened for it.
+    pub turns: Arc<Mutex<()>>,
 }
 
 pub(super) struct Method {
@@ -83,7 +83,7 @@ impl<S: Send + Sync + 'static> Router<S> {
 
     /// The routes that follow belong to this protocol.
     pub fn protocol(mut self, name: &'static str, auth: Auth) -> Self {
-        self.protocols.push(Protocol { name, auth, methods: HashMap::new() });
+        self.protocols.push(Protocol { name, auth, methods: HashMap::new(), turns: Arc::default() });
         Self { guard: None, ..self }
     }
 
@@ -101,23 +101,16 @@ impl<S: Send + Sync + 'static> Router<S> {
         F: Future<Output = Result<C::Reply, E>> + Send + 'static,
     {
         let calls = Arc::new(Calls::default());
-        let route = Arc::new((handler, self.state.clone(), self.guard, Mutex::new(()), calls.clone()));
+        let route = Arc::new((handler, self.state.clone(), self.guard, calls.clone()));
         let handler: Box<Handler> = Box::new(move |caller, body| {
             let route = route.clone();
             Box::pin(async move {
-                let ((handler, state, guard, turns, calls), start) = (&*route, Instant::now());
+                let ((handler, state, guard, calls), start) = (&*route, Instant::now());
                 let answer = async {
                     if let Some(admission) = guard.and_then(|guard| guard(state, &caller)) {
                         admission.await?;
                     }
-                    // Large requests are decoded in turn, so that a small one never queues behind a thousand.
-                    let turn = if body.len() > LARGE_FRAME_BYTES { Some(turns.lock().await) } else { None };
-                    if turn.is_some() {
-                        yield_now().await;
-                    }
-                    let request = decode::<C>(body)?;
-                    drop(turn);
-                    let reply = handler(state.clone(), caller, request).await.map_err(Into::into)?;
+                    let reply = handler(state.clone(), caller, decode::<C>(body)?).await.map_err(Into::into)?;
                     Ok(reply.encode_length_delimited_to_vec())
                 };
                 let outcome = answer.await;
@@ -170,6 +163,7 @@ pub(super) struct Session {
     pub token_identifier: Option<Vec<u8>>,
     /// The protocols that it may call.
     pub protocols: Vec<&'static str>,
+    pub turns: Arc<Mutex<()>>,
     pub hung_up: CancellationToken,
 }
 
@@ -185,8 +179,8 @@ pub struct Caller {
 impl Caller {
     /// A caller that did not come through RPC, such as an HTTP request's.
     pub fn new(user: &str, real_user: Option<String>, peer: SocketAddr) -> Self {
-        let (token_identifier, protocols, hung_up) = Default::default();
-        let session = Session { user: user.into(), real_user, peer, token_identifier, protocols, hung_up };
+        let (token_identifier, protocols, turns, hung_up) = Default::default();
+        let session = Session { user: user.into(), real_user, peer, token_identifier, protocols, turns, hung_up };
         Self { session: Arc::new(session), client_id: None, call_id: 0 }
     }
 

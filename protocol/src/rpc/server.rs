@@ -14,7 +14,7 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::time::timeout;
 
 use super::Call;
-use super::frame::{self, MAX_REQUEST_BYTES, PING_CALL};
+use super::frame::{self, PING_CALL};
 use super::handshake::{Failure, Wire};
 use super::router::{Caller, Calls, Method, Protocol, Session};
 use crate::proto::common::{RequestHeaderProto, RpcRequestHeaderProto};
@@ -93,7 +93,7 @@ impl Service {
                     frame::put_reply(output, header, outcome);
                     Ok(())
                 }
-                frame = frame::read(&mut reader, input, MAX_REQUEST_BYTES), if has_room => {
+                frame = frame::read_request(&mut reader, input, &session.turns), if has_room => {
                     frame.and_then(|frame| self.start(frame, &session)).map(|call| {
                         calls.extend(call.map(|(header, answer)| async move { (header, answer.await) }));
                     })
