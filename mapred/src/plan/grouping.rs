@@ -24,10 +24,20 @@ pub fn one_each(pieces: Vec<Piece>, nodes: &[Node]) -> Vec<MapPlan> {
     pieces.into_iter().zip(homes).map(task).collect()
 }
 
+/// Which splits share a task.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Deal {
+    /// Neighbours, so that a key's values keep the order of the input.
+    InOrder,
+    /// Neighbours go to different tasks, so that a stretch of input that is slow to map is shared among them.
+    InTurn,
+}
+
 /// Tasks of many splits. Where `can_cut` allows it, a split is cut in two to make the tasks even.
 pub fn combined(
     pieces: Vec<Piece>,
     nodes: &[Node],
+    deal: Deal,
     mut can_cut: impl FnMut(&Split) -> Result<bool>,
 ) -> Result<Vec<MapPlan>> {
     let all_slots = nodes.iter().map(|node| u64::from(node.slots)).sum::<u64>().max(1);
@@ -40,7 +50,13 @@ pub fn combined(
     for (home, mut pieces) in by_home {
         let mut left_bytes = pieces.iter().map(cost).sum();
         let slots = home.map_or(all_slots, |home| nodes[home].slots.into());
-        for tasks_left in (1..=task_count(left_bytes, slots, fair_bytes)).rev() {
+        let count = task_count(left_bytes, slots, fair_bytes);
+        if deal == Deal::InTurn {
+            let mut numbered = Vec::from_iter((0..).zip(pieces));
+            numbered.sort_by_key(|(number, _)| number % count);
+            pieces = numbered.into_iter().map(|(_, piece)| piece).collect();
+        }
+        for tasks_left in (1..=count).rev() {
             let room_bytes = if tasks_left == 1 { u64::MAX } else { left_bytes / tasks_left };
             let taken = take(&mut pieces, room_bytes, &mut can_cut)?;
             left_bytes = left_bytes.saturating_sub(taken.iter().map(cost).sum());
@@ -117,7 +133,7 @@ mod tests {
 
     /// The home and the megabytes of each task.
     fn shape(pieces: Vec<Piece>, nodes: &[Node], splittable: bool) -> Vec<(Option<usize>, u64)> {
-        let tasks = combined(pieces, nodes, |_| Ok(splittable)).unwrap();
+        let tasks = combined(pieces, nodes, Deal::InOrder, |_| Ok(splittable)).unwrap();
         tasks.iter().map(|task| (task.home, (task.len_bytes() + MB / 2) / MB)).collect()
     }
 
@@ -146,11 +162,28 @@ mod tests {
         assert_eq!(shape(blocks, &nodes(4, 1), true), [(Some(0), 256); 4]);
     }
 
+    #[test]
+    fn neighbours_share_a_task_unless_they_are_dealt_in_turn() {
+        let sizes = |deal| {
+            let tasks =
+                combined([10, 11, 12, 13].map(|mb| piece(mb * MB, &[0])).into(), &nodes(1, 2), deal, |_| Ok(false));
+            Vec::from_iter(
+                tasks
+                    .unwrap()
+                    .iter()
+                    .map(|task| Vec::from_iter(task.pieces.iter().map(|it| it.split.len_bytes() / MB))),
+            )
+        };
+        assert_eq!(sizes(Deal::InOrder), [[10, 11], [12, 13]]);
+        assert_eq!(sizes(Deal::InTurn), [[10, 12], [11, 13]]);
+    }
+
     proptest! {
         #[test]
         fn tasks_cover_every_byte_once(
             blocks in prop::collection::vec((0..3000 * MB, prop::collection::vec(0..6usize, 0..3)), 0..20),
             slots in 1..5u32,
+            deal in prop::sample::select(&[Deal::InOrder, Deal::InTurn]),
         ) {
             let mut pieces: Vec<_> = blocks.iter().map(|(len, holders)| piece(*len, holders)).collect();
             let mut end = 0;
@@ -158,7 +191,7 @@ mod tests {
                 (piece.split.start, piece.split.end) = (end, end + piece.split.len_bytes());
                 end = piece.split.end;
             }
-            let tasks = combined(pieces, &nodes(4, slots), |_| Ok(true)).unwrap();
+            let tasks = combined(pieces, &nodes(4, slots), deal, |_| Ok(true)).unwrap();
             let mut splits: Vec<_> = tasks.iter().flat_map(|task| &task.pieces).map(|piece| &piece.split).collect();
             splits.sort_by_key(|split| (split.start, split.end));
             let covered = splits.iter().try_fold(0, |end, split| (split.start == end).then_some(split.end));

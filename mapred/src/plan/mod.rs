@@ -15,9 +15,10 @@ use tusk_config::Config;
 
 pub use supervision::Supervision;
 
+use self::grouping::Deal;
 use crate::ids::JobId;
 use crate::input::InputFile;
-use crate::job::MapStages;
+use crate::job::Pipeline;
 use crate::output::Committer;
 use crate::{Result, Split, keys};
 
@@ -104,8 +105,9 @@ impl Plan {
         files: &[InputFile],
         nodes: Vec<Node>,
         fs: &FileSystem,
-        formats: &MapStages,
+        pipeline: &Pipeline,
     ) -> Result<Self> {
+        let formats = &pipeline.map;
         let is_splittable = |split: &Split| formats.of(split.input).is_splittable(fs, config, &split.file);
         let mut splitter = splitting::Splitter::new(config, job.reduces == 0, is_splittable)?;
         // The first get a task each.
@@ -120,7 +122,9 @@ impl Plan {
         let in_master = is_small(config, files, lone.len() + shared.len())?;
         let spread_over = if in_master { &[] } else { &nodes[..] };
         let mut maps = grouping::one_each(lone, spread_over);
-        maps.extend(grouping::combined(shared, spread_over, |split| splitter.is_splittable(split))?);
+        // A combiner takes values in any order.
+        let deal = if pipeline.combiner.is_some() { Deal::InTurn } else { Deal::InOrder };
+        maps.extend(grouping::combined(shared, spread_over, deal, |split| splitter.is_splittable(split))?);
         job.limits.spill_growth = (maps.len() * GROWTH_PER_MAP) as f64 / job.limits.merge_factor as f64;
         let (map_attempts, reduce_attempts) = (config.get(&keys::MAP_ATTEMPTS)?, config.get(&keys::REDUCE_ATTEMPTS)?);
         Ok(Self { job, nodes, maps, in_master, first_attempt: 0, map_attempts, reduce_attempts })

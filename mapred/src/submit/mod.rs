@@ -92,7 +92,7 @@ impl Request<'_> {
             boundaries: Vec::new(),
             id,
         };
-        let mut plan = Plan::new(job, &self.config, &self.files, nodes, &self.fs, &self.pipeline.map)?;
+        let mut plan = Plan::new(job, &self.config, &self.files, nodes, &self.fs, &self.pipeline)?;
         if plan.job.reduces > 1 && self.pipeline.partitioner.needs_sample() {
             plan.job.boundaries = self.boundaries(&plan)?;
         }
