@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 use futures_util::future::{join_all, join4};
-use tokio::task::yield_now;
 use tokio::time::sleep;
 
 use crate::namespace::operations::{MarkAccessed, RecoverLease};
@@ -66,7 +65,7 @@ async fn do_chores(core: &Core) {
     loop {
         core.shared.chores.notified().await;
         core.shared.update(|state, now| state.do_chores(now));
-        yield_now().await;
+        core.shared.give_way().await;
     }
 }
 

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use tokio::sync::Notify;
-use tokio::time::timeout;
+use tokio::task::yield_now;
+use tokio::time::{sleep, timeout};
 use tusk_protocol::BlockId;
 
 use crate::blocks::{self, NodeId};
@@ -15,6 +16,7 @@ use crate::state::State;
 
 /// Waiters share so many signals, so that an event wakes few that it does not concern.
 const STRIPES: usize = 512;
+const RECLAIM_PAUSE: Duration = Duration::from_millis(1);
 
 pub struct Shared {
     state: RwLock<State>,
@@ -64,6 +66,13 @@ impl Shared {
         woken.into_iter().for_each(|node| self.commands_for(node).notify_waiters());
         self.changed.notify_waiters();
         result
+    }
+
+    /// Lets clients' calls go first, between two steps of work for the DataNodes. A large delete could keep every core
+    /// busy, and nobody waits for its end, so during one this also leaves the cores idle.
+    pub async fn give_way(&self) {
+        let is_reclaiming = self.read().is_reclaiming();
+        if is_reclaiming { sleep(RECLAIM_PAUSE).await } else { yield_now().await }
     }
 
     /// Starts over from another namespace. DataNodes find their sessions gone, and report again.

@@ -10,7 +10,7 @@ use crate::refusal::Refusal;
 use crate::safe_mode::{self, SafeMode};
 
 /// Each takes well under a millisecond, which is how long other calls then wait.
-const RECLAIM_SLICE: usize = 250;
+const RECLAIM_SLICE: usize = 500;
 const SURVEY_SLICE: usize = 15_000;
 
 pub struct State {
@@ -78,6 +78,11 @@ impl State {
         self.safe_mode.advance(&self.blocks, now);
         self.blocks.restrain(self.safe_mode.restraint(&self.blocks));
         self.blocks.start_copies(self.namespace.tree(), now);
+    }
+
+    /// Whether what a large delete left is still being freed.
+    pub fn is_reclaiming(&self) -> bool {
+        self.has_garbage
     }
 
     /// Whether there is work that is too long to do at once.

@@ -9,12 +9,17 @@ mod recorder;
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 pub use file::{DiskFile, FileId};
 pub use recorder::{Loss, Recorder};
+
+const FREED_AT_ONCE_BYTES: u64 = 4 << 20;
+const FREEING_PAUSE: Duration = Duration::from_millis(20);
 
 /// What is done to a path.
 #[derive(Clone, Copy, Debug)]
@@ -111,6 +116,26 @@ impl Disk {
         self.run(path, Op::Remove, || fs::remove_file(path))
     }
 
+    /// Removes a file's name at once, and frees a large one's room bit by bit. A filesystem that discards gigabytes in
+    /// one go holds up every sync meanwhile. Whoever is still reading the file finds it cut short.
+    pub fn remove_gently(&self, path: &Path) -> io::Result<()> {
+        let file = File::options().write(true).open(path);
+        self.remove(path)?;
+        let Ok((about, file)) = file.and_then(|file| Ok((file.metadata()?, file))) else { return Ok(()) };
+        // Another name of it may be someone's backup.
+        if about.nlink() == 0 && about.len() > FREED_AT_ONCE_BYTES {
+            let shrink = move || {
+                (0..about.len() / FREED_AT_ONCE_BYTES).rev().try_for_each(|steps| {
+                    thread::sleep(FREEING_PAUSE);
+                    file.set_len(steps * FREED_AT_ONCE_BYTES)
+                })
+            };
+            // If that fails, closing the file frees the rest.
+            let _ = thread::Builder::new().spawn(shrink);
+        }
+        Ok(())
+    }
+
     /// Durably gives `path` this content. A crash leaves the old content or the new.
     pub fn replace(&self, path: &Path, content: &[u8]) -> io::Result<()> {
         let temporary = path.with_added_extension("new");
@@ -160,4 +185,20 @@ impl Op<'_> {
 
 fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+#[test]
+fn a_gentle_removal_spares_a_file_that_has_another_name() {
+    let dir = tempfile::tempdir().unwrap();
+    let [kept, link, lone] = ["kept", "link", "lone"].map(|name| dir.path().join(name));
+    let len = 3 * FREED_AT_ONCE_BYTES;
+    let files = [&kept, &lone].map(|path| File::create(path).unwrap());
+    files.iter().for_each(|file| file.set_len(len).unwrap());
+    fs::hard_link(&kept, &link).unwrap();
+    [&link, &lone].iter().for_each(|path| Disk::default().remove_gently(path).unwrap());
+    assert!(!link.exists() && !lone.exists());
+    while files[1].metadata().unwrap().len() > 0 {
+        thread::yield_now();
+    }
+    assert_eq!(files[0].metadata().unwrap().len(), len);
 }

@@ -1,13 +1,16 @@
 //! Clients whose calls are timed. They call on schedule whether or not earlier calls have been answered, so a stall
 //! counts once for every call that it holds up.
 
+use std::fs::File;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use tokio::runtime::Builder;
-use tokio::task::{JoinSet, spawn_blocking};
+use tokio::runtime::Handle;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 use tusk_daemon::CancellationToken;
 use tusk_namenode::Generated;
@@ -17,26 +20,30 @@ use tusk_protocol::rpc::Client;
 use crate::namenode::Process;
 
 const INTERVAL: Duration = Duration::from_millis(1);
+const PROBE_INTERVAL: Duration = Duration::from_millis(25);
 const CLIENTS: usize = 8;
 
 pub struct Callers<'n> {
     namenode: &'n Process,
+    runtime: &'n Handle,
     files: Generated,
     readable: Range<u64>,
 }
 
 impl<'n> Callers<'n> {
     /// They read files at random, but none in the first `doomed_parts`.
-    pub fn new(namenode: &'n Process, files: Generated, doomed_parts: u64) -> Self {
-        Self { namenode, files, readable: doomed_parts * files.files / Generated::PARTS..files.files }
+    pub fn new(namenode: &'n Process, runtime: &'n Handle, files: Generated, doomed_parts: u64) -> Self {
+        Self { namenode, runtime, files, readable: doomed_parts * files.files / Generated::PARTS..files.files }
     }
 
-    /// Makes calls for as long as `event` takes, from a thread that the DataNodes do not hold up.
+    /// Makes calls for as long as `event` takes.
     pub async fn time(&self, name: &str, event: impl Future<Output = Result<()>>) -> Result<()> {
         let clients = (0..CLIENTS).map(|_| Arc::new(self.namenode.client(Generated::OWNER))).collect();
         let (start, over) = (Instant::now(), CancellationToken::new());
         let calls = call_until(over.clone(), clients, self.files, self.readable.clone());
-        let calls = spawn_blocking(|| Builder::new_current_thread().enable_all().build()?.block_on(calls));
+        let (probe, is_over) = (tempfile::tempfile_in(&self.namenode.folder)?, over.clone());
+        let (calls, syncs) =
+            (self.runtime.spawn(calls), self.runtime.spawn_blocking(move || longest_sync(&probe, &is_over)));
         let outcome = event.await;
         over.cancel();
         println!("seconds for {name}: {:.1}", start.elapsed().as_secs_f64());
@@ -52,8 +59,21 @@ impl<'n> Callers<'n> {
             let (time, _) = times[(times.len() as f64 * share).ceil() as usize - 1];
             println!("ms that {label} stay under, during {name}: {:.1}", time.as_secs_f64() * 1000.0);
         }
+        println!("ms for the slowest bare sync, during {name}: {:.1}", syncs.await??.as_secs_f64() * 1000.0);
         Ok(())
     }
+}
+
+/// What the disk itself does to an edit meanwhile.
+fn longest_sync(file: &File, over: &CancellationToken) -> Result<Duration> {
+    let mut longest = Duration::ZERO;
+    while !over.is_cancelled() {
+        let start = Instant::now();
+        file.write_all_at(b"probe", 0).and_then(|()| file.sync_data())?;
+        longest = longest.max(start.elapsed());
+        thread::sleep(PROBE_INTERVAL);
+    }
+    Ok(longest)
 }
 
 /// Of every five calls, two are `getFileInfo`, two open a file, and one is an edit, which waits for a sync. Gives each

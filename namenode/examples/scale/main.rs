@@ -6,11 +6,13 @@ mod datanodes;
 mod namenode;
 
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::FutureExt;
+use tokio::runtime::{Builder, Runtime};
 use tokio::time::sleep;
 use tusk_daemon::Disk;
 use tusk_namenode::Generated;
@@ -23,6 +25,10 @@ use self::namenode::Process;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// So that the DataNodes, which run on the main thread, do not hold the callers up.
+static CALLERS: LazyLock<Runtime> =
+    LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can start"));
+const DATANODES_NICENESS: i32 = 10;
 /// Long enough for the allocator to give back what the reports took.
 const QUIET_SPELL: Duration = Duration::from_secs(15);
 const USAGE: &str = "usage: scale load|stress NEW-FOLDER FILES NAME-BYTES";
@@ -94,7 +100,9 @@ async fn stress(namenode: &Process, nodes: &DataNodes, files: Generated) -> Resu
     };
     let all = async { tokio::try_join!(checkpoint(), nodes.report(), delete(1)).map(drop) };
 
-    let callers = Callers::new(namenode, files, 2);
+    let callers = Callers::new(namenode, CALLERS.handle(), files, 2);
+    // Real DataNodes would have cores of their own. The callers' thread has been started, and keeps its priority.
+    rustix::process::nice(DATANODES_NICENESS)?;
     callers.time("a quiet spell", sleep(QUIET_SPELL).map(Ok)).await?;
     println!("resident bytes per file: {:.1}", namenode.memory_bytes("VmRSS")? as f64 / files.files as f64);
     callers.time("a checkpoint", checkpoint()).await?;

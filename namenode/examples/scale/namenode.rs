@@ -1,6 +1,6 @@
 //! The NameNode, which is this program started again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::{env, fs, io, thread};
 
@@ -54,6 +54,7 @@ pub fn serve(folder: &Path) -> Result<()> {
 
 pub struct Process {
     child: Child,
+    pub folder: PathBuf,
     pub config: Config,
     pub address: HostPort,
 }
@@ -69,7 +70,7 @@ impl Process {
         let port = BufReader::new(child.stdout.as_mut().expect("it is piped")).lines().next_line().await?;
         let mut config = config(folder);
         config.set("fs.defaultFS", format!("hdfs://127.0.0.1:{}", port.context("the NameNode did not start")?));
-        Ok(Self { child, address: config.namenode_address()?, config })
+        Ok(Self { child, folder: folder.into(), address: config.namenode_address()?, config })
     }
 
     pub fn client(&self, user: &str) -> Client {

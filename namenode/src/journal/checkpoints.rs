@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -13,6 +14,9 @@ use crate::namespace::{Namespace, Operation, Outcome};
 use crate::refusal::Refusal;
 use crate::shared::Shared;
 use crate::storage::{Entry, Folders, Image, ImageMeta, Payload, read_image, verify_image};
+
+/// On a core that a call wants too, writing an image gets a tenth of the time.
+const NICENESS: i32 = 10;
 
 pub struct Checkpoints {
     pub folders: Folders,
@@ -183,7 +187,7 @@ impl Checkpoints {
     }
 
     fn write(&self, image: &Image, edit_count: u64) -> io::Result<Saved> {
-        let saved = Saved { meta: image.meta.clone(), path: image.write(&self.folders, &self.stop)? };
+        let saved = Saved { meta: image.meta.clone(), path: giving_way(|| image.write(&self.folders, &self.stop))? };
         let mut images = self.images.lock();
         let older_index = images.newest.replace(saved.clone()).map_or(0, |older| older.meta.index());
         (images.older_index, images.edit_count, images.written) = (older_index, edit_count, Instant::now());
@@ -191,4 +195,13 @@ impl Checkpoints {
         self.folders.remove_images_except([older_index, saved.meta.index()]);
         Ok(saved)
     }
+}
+
+/// Does `work` at a low priority. That takes a thread of its own, since only root may raise a priority again.
+fn giving_way<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+    let work = || {
+        let _ = rustix::process::nice(NICENESS);
+        work()
+    };
+    thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, work)?.join().expect("it does not panic"))
 }

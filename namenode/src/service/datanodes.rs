@@ -123,8 +123,8 @@ async fn commands(core: Arc<Core>, caller: Caller, request: CommandsRequest) -> 
         loop {
             let signalled = core.shared.commands_for(node).notified();
             let turn = core.shared.command_turns.lock().await;
-            // Holding the turn over a yield is what makes the other nodes queue for it, and not ahead of clients.
-            yield_now().await;
+            // Holding the turn meanwhile is what makes the other nodes queue for it, and not ahead of clients.
+            core.shared.give_way().await;
             let taken =
                 core.shared.update(|state, _| match state.blocks.take_commands(state.namespace.tree(), session) {
                     Ok(commands) if commands.is_empty() && state.blocks.nodes()[node].is_connected => None,

@@ -66,15 +66,19 @@ impl Folders {
 
     /// A file that cannot be removed only takes up room, so that is no error.
     pub(super) fn remove_where(&self, is_unwanted: impl Fn(&str) -> bool) {
+        self.remove_with(Disk::remove, is_unwanted);
+    }
+
+    fn remove_with(&self, remove: fn(&Disk, &Path) -> io::Result<()>, is_unwanted: impl Fn(&str) -> bool) {
         let is_unwanted = |path: &&PathBuf| path.file_name().and_then(|name| name.to_str()).is_some_and(&is_unwanted);
         for dir in self.dirs.iter() {
-            let remove = |paths: Vec<_>| paths.iter().filter(is_unwanted).try_for_each(|path| self.disk.remove(path));
+            let remove = |paths: Vec<_>| paths.iter().filter(is_unwanted).try_for_each(|path| remove(&self.disk, path));
             self.disk.list(dir).and_then(remove).unwrap_or_else(|error| tracing::warn!("{error}"));
         }
     }
 
     pub fn remove_images_except(&self, kept: [u64; 2]) {
-        self.remove_where(|name| image::index_of(name).is_some_and(|index| !kept.contains(&index)));
+        self.remove_with(Disk::remove_gently, |name| image::index_of(name).is_some_and(|index| !kept.contains(&index)));
     }
 
     /// For another member. It is empty at the image's end.
