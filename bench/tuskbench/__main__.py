@@ -17,8 +17,8 @@ from .inputs import Inputs
 from .measure import Engine, Measurement, measure
 from .peers import DuckDB, PlainCopy, ShellPipeline, Spark
 from .report import report, title
-from .rows import ROWS, Row
-from .shell import ROOT, BenchError, log
+from .rows import CHARTED, GOALS, ROWS, Row
+from .shell import ROOT, BenchError, build_tusk, log
 from .sources import SOURCES
 
 PEERS: dict[str, type[Engine]] = {
@@ -47,32 +47,26 @@ def size_in_bytes(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("bench/run", description="Runs tusk beside its peers and prints the ratios.")
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help=f"any of {', '.join([*ROWS, *GROUPS])} (default: all)")
+    add("rows", nargs="*", metavar="ROW", help=f"any of {', '.join([*ROWS, *GROUPS])} or goals (default: all)")
     add("--size", type=size_in_bytes, default="1g", help="of the large inputs (default: 1g)")
     add("--source", choices=SOURCES, default="dictionary", help="of the text (default: dictionary)")
     add("--files", type=int, default=2000, help="how many small files (default: 2000)")
     add("--tree-files", type=int, default=200_000, help="how many files in the large tree (default: 200000)")
     add("--namenode-files", type=int, default=10**7, help="how many for a NameNode at scale (default: 10000000)")
-    add("--runs", type=int, default=3, help="of each command; the best counts (default: 3)")
+    add("--runs", type=int, default=3, help="of each command, at most; the best counts (default: 3)")
     add("--peers", default=",".join(PEERS), help=f"any of {','.join(PEERS)} (default: all)")
     add("--dir", type=Path, default=ROOT / "target/bench", help="for inputs and clusters (default: target/bench)")
     add("--tusk", type=Path, help="measure this binary instead of building one")
-    add("--chart", type=Path, metavar="SVG", help="also draw the rows in this file")
+    add("--chart", type=Path, metavar="SVG", help="also draw the headline rows in this file")
     add("--keep", action="store_true", help="keep the inputs and the peers' figures, and use those that were kept")
     arguments = parser.parse_args()
+    arguments.rows = [name for asked in arguments.rows for name in (GOALS if asked == "goals" else [asked])]
     arguments.peers = [peer for peer in arguments.peers.split(",") if peer]
     if unknown := (set(arguments.rows) - {*ROWS, *GROUPS}) | (set(arguments.peers) - set(PEERS)):
         parser.error(f"no row or peer is named {', '.join(sorted(unknown))}")
     if min(arguments.runs, arguments.files, arguments.tree_files) < 1:
         parser.error("--runs, --files and --tree-files must be at least 1")
     return arguments
-
-
-def build_tusk() -> Path:
-    log("building tusk")
-    targets = ["--workspace", "--bin=tusk", "--example=random_reads", "--example=word_count", "--example=scale"]
-    subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir=target", *targets], cwd=ROOT, check=True)
-    return ROOT / "target/release/tusk"
 
 
 def measure_engine(engine: Engine, rows: list[Row], inputs: Inputs, runs: int) -> dict[Row, Measurement]:
@@ -94,7 +88,7 @@ def main() -> None:
     copies = TENFOLD_COPIES_AT_PEAK if {row.group for row in rows} & {"tenfold", "bounded"} else COPIES_AT_PEAK
     if shutil.disk_usage(folder).free < copies * arguments.size:
         raise BenchError(f"{folder} needs {copies} times --size free: make room, or pass another --dir")
-    binary = arguments.tusk.resolve() if arguments.tusk else build_tusk()
+    binary = arguments.tusk.resolve() if arguments.tusk else build_tusk("random_reads", "word_count", "scale")
 
     with tempfile.TemporaryDirectory(dir=folder, prefix="run-") as name:
         scratch = Path(name)
@@ -107,7 +101,7 @@ def main() -> None:
         results = {engine.name: measure_engine(engine, rows, inputs, arguments.runs) for engine in engines}
     print(report(rows, results, inputs, arguments.runs))
     if arguments.chart:
-        arguments.chart.write_text(chart({row: title(row, inputs) for row in rows}, results))
+        arguments.chart.write_text(chart({row: title(row, inputs) for row in rows if row.name in CHARTED}, results))
 
 
 if __name__ == "__main__":

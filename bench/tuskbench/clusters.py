@@ -58,11 +58,16 @@ class Cluster(Engine):
     def dfs(self, *arguments: str | Path) -> None:
         self.run([self.program, "dfs", *arguments])
 
-    def curl(self, path: str, operation: str, *arguments: str | Path) -> None:
-        """A WebHDFS call, with its redirect."""
+    @property
+    def web_root(self) -> str:
+        """The NameNode's, which sends a browser on to the other servers."""
         sites = (ElementTree.parse(site) for site in (self.folder / "conf").glob("*-site.xml"))
         found = (site.findtext("property[name='dfs.namenode.http-address']/value") for site in sites)
-        url = f"http://{next(filter(None, found))}/webhdfs/v1{path}?op={operation}&user.name={getpass.getuser()}"
+        return f"http://{next(filter(None, found))}"
+
+    def curl(self, path: str, operation: str, *arguments: str | Path) -> None:
+        """A WebHDFS call, with its redirect."""
+        url = f"{self.web_root}/webhdfs/v1{path}?op={operation}&user.name={getpass.getuser()}"
         self.run(["curl", "--fail", "--silent", "--show-error", "--location", "--noproxy", "*", *arguments, url])
 
     def example(self, name: str, *arguments: str, hadoop_settings: Settings) -> None:

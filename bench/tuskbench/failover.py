@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .clusters import CORES, Tusk
-from .shell import ROOT, BenchError, log, run
+from .shell import ROOT, BenchError, build_tusk, log
 
 FILES_PER_FOLDER = 10_000
 PATIENCE_SECONDS = 120
@@ -117,9 +117,7 @@ def main() -> None:
     add("--dir", type=Path, default=ROOT / "target/bench", help="for the clusters (default: target/bench)")
     add("--tusk", type=Path, help="measure this binary instead of building one")
     arguments = parser.parse_args()
-    if not arguments.tusk:
-        run(["cargo", "build", "--release", "--locked", f"--manifest-path={ROOT}/Cargo.toml"])
-    tusk = (arguments.tusk or ROOT / "target/release/tusk").resolve()
+    tusk = arguments.tusk.resolve() if arguments.tusk else build_tusk()
     arguments.dir.mkdir(parents=True, exist_ok=True)
 
     with tempfile.TemporaryDirectory(dir=arguments.dir.resolve(), prefix="failover-") as name:
@@ -143,5 +141,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (BenchError, OSError) as error:
+    except (BenchError, subprocess.CalledProcessError, OSError) as error:
         sys.exit(f"bench: {error}")

@@ -40,6 +40,10 @@ class Inputs:
 
         return self._file("text", chunks())
 
+    @property
+    def tenfold_text(self) -> Path:
+        return self.made("tenfold-text", lambda file: _output_of(["cat", *[self.text] * 10], file))
+
     def text_files(self, count: int) -> Path:
         return self._folder(f"text-in-{count}", lambda: _pieces(self.text, count))
 

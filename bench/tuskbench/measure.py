@@ -14,6 +14,9 @@ from typing import IO, Self
 from .shell import BenchError, Command, run
 from .usage import MARKER, MemoryWatch, cpu_seconds
 
+# Work is not repeated once its runs have taken this long.
+ENOUGH_SECONDS = 30
+
 # By name. Less is better.
 Figures = dict[str, float]
 
@@ -114,6 +117,8 @@ def measure(engine: Engine, trial: Trial, runs: int) -> Measurement:
             wall.append(time.perf_counter() - start)
         cpu.append(cpu_seconds(engine.folder) - cpu_before)
         outputs.add(trial.output())
+        if sum(wall) >= ENOUGH_SECONDS:
+            break
     if len(outputs) > 1:
         raise BenchError(f"{engine.name}'s runs gave different outputs: {sorted(outputs)}")
     engine.tidy_up()

@@ -44,6 +44,8 @@ class DuckDB(LocalEngine):
 
     def query(self, sql: str, source: Path) -> Trial:
         """Runs `sql` over the table `lines` of a file or a folder, in a new process."""
+        # A long query runs only once, and should find its input cached too.
+        self.run(["find", source, "-type", "f", "-exec", "cat", "{}", "+"])
         return self.trial([sys.executable, "-m", "tuskbench.duckdb_query", sql, source, self.output])
 
 

@@ -30,7 +30,7 @@ def report(rows: list[Row], results: Results, inputs: Inputs, runs: int) -> str:
         HEADER: [line for row in timed for line in _lines(row, results, inputs)],
         FIGURES_HEADER: [line for row in rows for line in _figure_lines(row, results, inputs)],
     }
-    method = f"Wall time is the best of {runs}, and CPU time the mean. Every engine's output was the same."
+    method = f"Wall time is the best of up to {runs} runs, and CPU time the mean. Every engine's output was the same."
     shown = ["\n".join([header, *lines]) for header, lines in tables.items() if lines]
     return "\n\n".join([*shown, f"{_machine()}. {method}"])
 

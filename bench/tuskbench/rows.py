@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from . import commands, examples, healing, jobs, namenode, storage
+from . import commands, examples, healing, jobs, namenode, pages, storage
 from .clusters import Cluster, Hadoop, Tusk, UntunedHadoop
 from .crossed import HadoopsJobOnTusk, TusksJobOnHadoop
 from .inputs import Inputs
@@ -151,6 +151,15 @@ _ROWS = [
         "bounded",
     ),
     Row(
+        "put-tenfold",
+        "`-put` of ten times {size}",
+        lambda cluster, inputs: storage.put(cluster, inputs.tenfold_text),
+        {PlainCopy: lambda disk, inputs: disk.copy(inputs.tenfold_text)},
+        is_on_hadoop=False,
+        is_repeatable=False,
+        group="tenfold",
+    ),
+    Row(
         "put",
         "`-put` of {size}",
         lambda cluster, inputs: storage.put(cluster, inputs.text),
@@ -179,6 +188,8 @@ _ROWS = [
         is_repeatable=False,
         group="tree",
     ),
+    _on_tusk("page-folder", f"the page of a folder of {pages.FILES:,} files", pages.folder, "pages"),
+    _on_tusk("page-job", f"the page of a job of {pages.TASKS:,} tasks", pages.job, "pages"),
     *(
         Row(f"calls-{name}", f"{title}, {{tree}} times", partial(namenode.calls, name), group="calls")
         for name, title in namenode.OPERATIONS.items()
@@ -209,3 +220,8 @@ _ROWS = [
     ),
 ]
 ROWS = {row.name: row for row in _ROWS}
+
+# The rows and groups that have a goal. That of `namenode-scale` is at a size which takes a run of its own.
+GOALS = {"start", "ls", "two-lines", "headline", "wordcount-own", "counts", "sorts", "tenfold", "workers"}
+GOALS |= {"put", "put-three", "put-small", "cat", "random-reads", "calls", "image-load"}
+CHARTED = {"wordcount", "terasort", "put", "cat"}

@@ -36,6 +36,13 @@ def run(command: Command, env: Mapping[str, str] | None = None, stdout: IO[bytes
             raise BenchError(f"{shlex.join(map(str, command))} exited with {status}:\n{said}")
 
 
+def build_tusk(*examples: str) -> Path:
+    log("building tusk")
+    targets = ["--workspace", "--bin=tusk", *(f"--example={name}" for name in examples)]
+    subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir=target", *targets], cwd=ROOT, check=True)
+    return ROOT / "target/release/tusk"
+
+
 def pip_install(requirement: str) -> None:
     run([sys.executable, "-m", "pip", "install", requirement])
 

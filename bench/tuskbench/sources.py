@@ -6,10 +6,11 @@ from pathlib import Path
 
 from .shell import log, run
 
-# The GNU Collaborative International Dictionary of English, and the source of Linux.
+# The GNU Collaborative International Dictionary of English, the source of Linux, and the HTML of Java's reference.
 SOURCES = {
     "dictionary": ("dict-gcide", "usr/share/dictd/gcide.dict.dz"),
     "linux": ("linux-source-6.1", "usr/src/linux-source-6.1.tar.xz"),
+    "javadoc": ("openjdk-17-doc", "usr/share/doc/openjdk-17-jre-headless/api"),
 }
 UNPRINTABLE = bytes(byte for byte in range(256) if byte != ord("\n") and not ord(" ") <= byte <= ord("~"))
 
@@ -19,6 +20,8 @@ def read(source: str, downloads: Path, wanted_bytes: int) -> bytes:
     packed = _fetch(*SOURCES[source], downloads)
     if source == "dictionary":
         text = gzip.decompress(packed.read_bytes())
+    elif source == "javadoc":
+        text = b"".join(page.read_bytes() for page in sorted(packed.rglob("*.html")))
     else:
         with subprocess.Popen(["tar", "--extract", "--to-stdout", "--file", packed], stdout=subprocess.PIPE) as tar:
             assert tar.stdout
