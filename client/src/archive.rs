@@ -7,6 +7,7 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 use regex_lite::Regex;
+use tusk_protocol::net::at;
 use tusk_protocol::yarn::ResourceKind;
 
 /// Replaces an archive with a folder of the same name. What its name does not mark as an archive stays as it is.
@@ -73,10 +74,6 @@ fn untar(input: impl Read, target: &Path) -> io::Result<()> {
 
 fn create_folder(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(at(path))
-}
-
-fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
-    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
 fn escapes(entry: &Path) -> io::Error {

@@ -57,6 +57,7 @@ mod local;
 pub mod logs;
 mod mode;
 mod path;
+mod pattern;
 mod process_tree;
 mod reader;
 pub mod sequence;
@@ -68,12 +69,12 @@ pub mod yarn;
 
 pub use error::{Error, Result};
 pub use filesystem::FileSystem;
-pub use glob::Pattern;
 pub use hdfs::{
     Access, AclEntry, AclSubject, ChecksumMode, FileChecksum, Quota, QuotaUsage, StoragePolicy, StorageType,
     XAttrEncoding,
 };
 pub use path::FsPath;
+pub use pattern::Pattern;
 pub use process_tree::ProcessTree;
 pub use reader::Reader;
 pub use status::{BlockLocation, ContentSummary, FileStatus, Replica, SnapshotUsage, Space};

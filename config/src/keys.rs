@@ -31,6 +31,10 @@ crate::keys! {
     pub NAMENODE_RPC_ADDRESS: HostPort = "dfs.namenode.rpc-address";
     /// The NameNode's HTTP address.
     pub NAMENODE_HTTP_ADDRESS: HostPort = "dfs.namenode.http-address", default "localhost:9870";
+    /// The ResourceManager's host, in each of its addresses that is not set.
+    RESOURCE_MANAGER_HOST: String = "yarn.resourcemanager.hostname", default "localhost";
+    /// The name by which other machines reach this NodeManager.
+    pub NODE_MANAGER_HOST: String = "yarn.nodemanager.hostname", default "localhost";
     /// Where the ResourceManager serves its pages and its REST API.
     pub RESOURCE_MANAGER_WEB_ADDRESS: HostPort = "yarn.resourcemanager.webapp.address", default "${yarn.resourcemanager.hostname}:8088";
     /// Where the history server serves its pages and its REST API.
@@ -76,10 +80,12 @@ pub(crate) fn variable_default(name: &str) -> Option<String> {
         "user.dir" => Some(std::env::current_dir().ok()?.display().to_string()),
         "java.io.tmpdir" => Some(std::env::temp_dir().display().to_string()),
         _ if name == HOME.name => Some(default_cluster_dir().display().to_string()),
-        "hadoop.tmp.dir" => DATA_ROOT.default.map(str::to_owned),
-        "fs.defaultFS" => DEFAULT_FS.default.map(str::to_owned),
-        "yarn.resourcemanager.hostname" | "yarn.nodemanager.hostname" => Some("localhost".to_owned()),
-        _ => None,
+        _ if name == DATA_ROOT.name => DATA_ROOT.default.map(str::to_owned),
+        _ => [&DEFAULT_FS, &RESOURCE_MANAGER_HOST, &NODE_MANAGER_HOST]
+            .iter()
+            .find(|key| key.name == name)?
+            .default
+            .map(str::to_owned),
     }
 }
 

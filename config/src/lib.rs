@@ -178,6 +178,13 @@ impl Config {
         }
     }
 
+    /// The `NAME` and the value of each setting `KEY.NAME`.
+    pub fn below(&self, key: &str) -> Result<Vec<(String, String)>, ConfigError> {
+        let named =
+            self.iter().filter_map(|(setting, _)| Some((setting, setting.strip_prefix(key)?.strip_prefix('.')?)));
+        named.map(|(setting, name)| Ok((name.to_owned(), self.lookup(setting)?.unwrap_or_default()))).collect()
+    }
+
     /// Refuses settings that ask for what tusk lacks. Each key comes with the values that ask for nothing special, and a
     /// class may be given by the end of its name.
     pub fn refuse_unsupported(&self, keys: &[(&str, &[&str])]) -> Result<(), ConfigError> {

@@ -3,6 +3,7 @@
 mod admission;
 pub mod disk;
 mod error;
+mod folder_lock;
 mod groups;
 mod http;
 pub mod keys;
@@ -17,6 +18,7 @@ pub mod webhdfs;
 
 pub use disk::{Disk, DiskFile};
 pub use error::Error;
+pub use folder_lock::FolderLock;
 pub use groups::Groups;
 pub use http::{Peer, is_from_browser, serve_http, used_host};
 pub use listener::{Listener, serve_rpc};

@@ -32,6 +32,9 @@ pub struct Listener {
 }
 
 impl Listener {
+    /// A transfer takes up to four descriptors, and some must be left for everything else.
+    pub const FILES_PER_CONNECTION: u64 = 6;
+
     /// Binds the address in `key`, and writes it back with its real port. `bind_host`, where it is set, names the
     /// interface to listen on, and the address in `key` is then only what others are told.
     pub fn bind(config: &mut Config, key: &Key<HostPort>, bind_host: Option<&Key<String>>) -> Result<Self, Error> {
@@ -46,9 +49,9 @@ impl Listener {
     /// Binds an address that the caller worked out from `setting`.
     pub fn bind_at(config: &Config, setting: &str, address: HostPort) -> Result<Self, Error> {
         let admission = Admission::from_config(config)?;
-        // A transfer takes up to four descriptors, and some must be left for everything else.
         let descriptors = getrlimit(Resource::Nofile).maximum.unwrap_or(u64::MAX);
-        let max_connections = config.get(&keys::MAX_CONNECTIONS)?.min((descriptors / 6) as usize);
+        let max_connections =
+            config.get(&keys::MAX_CONNECTIONS)?.min((descriptors / Self::FILES_PER_CONNECTION) as usize);
         let (socket, local_addr) = listen(&address).map_err(|source| Error::Bind {
             address: address.clone(),
             setting: setting.into(),

@@ -1,12 +1,11 @@
 //! A folder that one server owns, marked by `current/VERSION` as part of one filesystem.
 
-use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Disk, Error};
+use crate::{Disk, Error, FolderLock};
 
 const FORMAT: u32 = 1;
 
@@ -32,7 +31,7 @@ struct VersionFile {
 #[derive(Debug)]
 pub struct StorageDir {
     path: PathBuf,
-    _lock: File,
+    _lock: FolderLock,
 }
 
 impl StorageDir {
@@ -58,12 +57,7 @@ impl StorageDir {
     /// Creates the folder if need be, locks it, and makes it its owner's alone. [`inspect`](Self::inspect) it first.
     pub fn lock(disk: &Disk, dir: &Path) -> Result<Self, Error> {
         disk.create_dir_all(dir)?;
-        let lock = File::open(dir)?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Locked(dir.into()),
-            TryLockError::Error(error) => error.into(),
-        })?;
-        fs::set_permissions(dir, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        let lock = FolderLock::new(dir)?;
         disk.create_dir_all(&dir.join("current"))?;
         Ok(Self { path: dir.into(), _lock: lock })
     }
@@ -100,7 +94,7 @@ mod tests {
         assert_eq!(StorageDir::inspect(dir.path(), "datanode").unwrap(), Some(identity));
         assert!(StorageDir::inspect(dir.path(), "namenode").unwrap_err().to_string().contains("is a datanode's"));
 
-        fs::write(storage.current().join("VERSION"), "storageType=DATA_NODE\nlayoutVersion=-57\n").unwrap();
+        std::fs::write(storage.current().join("VERSION"), "storageType=DATA_NODE\nlayoutVersion=-57\n").unwrap();
         assert!(StorageDir::inspect(dir.path(), "datanode").unwrap_err().to_string().contains("Apache"));
     }
 }

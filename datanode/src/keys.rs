@@ -34,3 +34,7 @@ tusk_config::keys! {
     /// The time from the start of one scan of a volume to the next. A negative one turns the scanner off.
     pub SCAN_PERIOD_HOURS: f64 = "dfs.datanode.scan.period.hours", default "504";
 }
+
+/// Settings for what tusk lacks, each with the values that ask for none of it.
+pub const UNSUPPORTED: &[(&str, &[&str])] =
+    &[("dfs.datanode.du.reserved.calculator", &["ReservedSpaceCalculator$ReservedSpaceCalculatorAbsolute"])];

@@ -27,10 +27,7 @@ pub struct Scan {
 
 impl Settings {
     pub fn new(config: &Config) -> Result<Self, ConfigError> {
-        config.refuse_unsupported(&[(
-            "dfs.datanode.du.reserved.calculator",
-            &["ReservedSpaceCalculator$ReservedSpaceCalculatorAbsolute"],
-        )])?;
+        config.refuse_unsupported(keys::UNSUPPORTED)?;
         let heartbeat_interval = config.get(&common_keys::HEARTBEAT_INTERVAL)?.0;
         if heartbeat_interval.is_zero() {
             return Err(config.invalid(&common_keys::HEARTBEAT_INTERVAL, "a time above zero"));

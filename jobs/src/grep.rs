@@ -17,7 +17,7 @@ pub fn drive(program: &Program, mut config: Config, operands: &[&str]) -> Result
     config.set(&PATTERN, pattern);
     config.set(&GROUP, operands.get(3).unwrap_or(&"0"));
     // One file holds the whole ranking.
-    config.set("mapreduce.job.reduces", 1);
+    config.set(&crate::options::REDUCES, 1);
     let counts = Scratch::beside(output, &config)?;
     program.submit("grep-search", config.clone(), &[input], &counts.path.to_string())?;
     program.submit("grep-sort", config, &[&counts.path.to_string()], output).map(drop)

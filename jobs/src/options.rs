@@ -6,7 +6,7 @@ use tusk_config::Key;
 use tusk_mapred::{Config, Error, Result, node_count};
 
 tusk_config::keys! {
-    pub REDUCES: u32 = "mapreduce.job.reduces";
+    pub REDUCES: u32 = "mapreduce.job.reduces", default "1";
     pub IN_FORMAT: String = "tusk.examples.inFormat", default "SequenceFileInputFormat";
     pub OUT_FORMAT: String = "tusk.examples.outFormat", default "SequenceFileOutputFormat";
     pub OUT_KEY: String = "tusk.examples.outKey", default "BytesWritable";

@@ -6,7 +6,7 @@ pub fn drive(program: &Program, mut config: Config, operands: &[&str]) -> Result
     let &[input, output] = operands else {
         return Err(Error::Usage("wordmean needs an input and an output folder".to_owned()));
     };
-    config.set("mapreduce.job.reduces", 1);
+    config.set(&crate::options::REDUCES, 1);
     let fs = FileSystem::new(&config)?;
     program.submit("wordmean", config, &[input], output)?;
     let totals = fs.read(&fs.resolve(output)?.join("part-r-00000"))?;

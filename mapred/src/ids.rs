@@ -22,15 +22,11 @@ impl JobId {
     /// `attempt_1700000000000_0001_m_000002_0`. It names the job since Apache's shuffle service needs names that are
     /// unique across jobs.
     pub fn attempt_name(&self, attempt: AttemptId) -> String {
-        format!("{}_{}", self.name("attempt", attempt.task), attempt.number)
+        format!("{}_{}", attempt.task.kind.name("attempt", &self.0, attempt.task.index), attempt.number)
     }
 
     pub fn task_name(&self, task: TaskId) -> String {
-        self.name("task", task)
-    }
-
-    fn name(&self, prefix: &str, TaskId { kind, index }: TaskId) -> String {
-        format!("{prefix}_{}_{}_{index:06}", self.0, kind.letter())
+        task.kind.name("task", &self.0, task.index)
     }
 }
 

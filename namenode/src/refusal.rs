@@ -3,7 +3,7 @@
 use std::fmt;
 use std::net::IpAddr;
 
-use tusk_protocol::size::human_size;
+use tusk_protocol::size::human_bytes;
 use tusk_protocol::{Block, BlockId, DfsPath, InodeId, InvalidPath, RemoteError, class};
 
 use crate::namespace::operations::{Applicant, Writer};
@@ -291,5 +291,5 @@ fn sized(block: &Option<Block>) -> String {
 
 /// `1536 B = 1.50 KB`
 fn in_bytes(bytes: u64) -> String {
-    format!("{bytes} B = {}{}B", human_size(bytes, 2), if bytes < 1024 { " " } else { "" })
+    format!("{bytes} B = {}", human_bytes(bytes, 2))
 }

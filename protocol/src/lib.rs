@@ -4,6 +4,7 @@ pub mod checksum;
 pub mod class;
 pub mod ids;
 mod latency;
+pub mod mode;
 pub mod net;
 mod path;
 mod remote_error;

@@ -14,6 +14,11 @@ pub fn human_size(bytes: u64, decimals: usize) -> String {
     format!("{:.decimals$} {}", round(bytes as f64 / unit(index) as f64, decimals), PREFIXES[index] as char)
 }
 
+/// `1.5 KB`, or `1023 B`.
+pub fn human_bytes(bytes: u64, decimals: usize) -> String {
+    human_size(bytes, decimals) + if bytes < 1024 { " B" } else { "B" }
+}
+
 /// Halves go up, as in Java, where Rust's formatting would take the even neighbour.
 pub fn round(value: f64, decimals: usize) -> f64 {
     let scale = 10f64.powi(decimals as i32);

@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+pub use tusk_protocol::mode::symbolic_mode;
 pub use tusk_protocol::size::human_size;
-use tusk_protocol::size::round;
+use tusk_protocol::size::{human_bytes, round};
 
 /// A size as the shell's `-h` flag has it printed, or not.
 pub fn size(bytes: u64, is_human: bool) -> String {
@@ -15,7 +16,7 @@ pub fn size(bytes: u64, is_human: bool) -> String {
 
 /// `1536 (1.50 KB)`.
 pub fn exact_size(bytes: u64) -> String {
-    format!("{bytes} ({}{})", human_size(bytes, 2), if bytes < 1024 { " B" } else { "B" })
+    format!("{bytes} ({})", human_bytes(bytes, 2))
 }
 
 /// `12.50%`, or `if_none` where there is no whole.
@@ -31,16 +32,6 @@ pub fn local_time(millis: u64, format: &str) -> String {
 pub fn time_in(zone: TimeZone, millis: u64, format: &str) -> String {
     let time = Timestamp::from_millisecond(millis as i64).unwrap_or(Timestamp::UNIX_EPOCH);
     time.to_zoned_datetime(zone).strftime(format).to_string()
-}
-
-/// `rwxr-xr-t`.
-pub fn symbolic_mode(mode: u16) -> String {
-    let mut letters = *b"rwxrwxrwx";
-    (0..9).filter(|index| mode & 0o400 >> index == 0).for_each(|index| letters[index] = b'-');
-    if mode & 0o1000 != 0 {
-        letters[8] = if mode & 1 == 1 { b't' } else { b'T' };
-    }
-    letters.into_iter().map(char::from).collect()
 }
 
 /// `text`, quoted if a shell would not take it as one word.

@@ -1,11 +1,12 @@
 //! Folders that only their owner may enter. Nothing here is synced: YARN keeps nothing that must outlive the machine.
 
-use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use tusk_daemon::Error;
+use tusk_daemon::{Error, FolderLock};
+pub use tusk_protocol::net::at;
 
 const OWNER_ONLY: u32 = 0o700;
 const READ_AND_RUN: u32 = 0o500;
@@ -13,27 +14,15 @@ const READ_AND_RUN: u32 = 0o500;
 /// A folder that no other server uses while this exists.
 pub struct Claim {
     pub path: PathBuf,
-    lock: File,
+    _lock: FolderLock,
 }
 
 impl Claim {
     pub fn new(path: &Path) -> Result<Self, Error> {
         create(path)?;
-        let lock = File::open(path).map_err(at(path))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Locked(path.into()),
-            TryLockError::Error(error) => at(path)(error).into(),
-        })?;
-        lock.set_permissions(Permissions::from_mode(OWNER_ONLY)).map_err(at(path))?;
+        let lock = FolderLock::new(path)?;
         // Containers run in other folders.
-        Ok(Self { path: std::path::absolute(path)?, lock })
-    }
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        // Closing is not enough while a child that is being started still shares the descriptor.
-        let _ = self.lock.unlock();
+        Ok(Self { path: std::path::absolute(path)?, _lock: lock })
     }
 }
 
@@ -70,9 +59,4 @@ pub fn seal(root: &Path) -> io::Result<u64> {
         }
     }
     Ok(total_bytes)
-}
-
-/// Puts a path into an error's message.
-pub fn at(path: &Path) -> impl Fn(io::Error) -> io::Error {
-    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }

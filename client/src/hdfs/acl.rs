@@ -1,8 +1,9 @@
 //! Access control lists.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::str::FromStr;
 
+use tusk_protocol::mode::symbolic_mode;
 use tusk_protocol::proto::hdfs::acl_entry_proto::{AclEntryScopeProto, AclEntryTypeProto};
 use tusk_protocol::proto::hdfs::*;
 
@@ -206,7 +207,6 @@ impl std::ops::BitOr for Access {
 
 impl fmt::Display for Access {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let letter = |(bit, letter)| if self.0 & bit == 0 { '-' } else { letter };
-        [(4, 'r'), (2, 'w'), (1, 'x')].map(letter).into_iter().try_for_each(|letter| f.write_char(letter))
+        f.write_str(&symbolic_mode(self.0.into())[6..])
     }
 }

@@ -151,11 +151,12 @@ impl JobRecord {
     }
 
     pub fn task_id(&self, kind: TaskKind, index: u32) -> String {
-        format!("{}_{}_{index:06}", self.summary.id.replacen("job", "task", 1), kind.letter())
+        kind.name("task", self.summary.id.trim_start_matches("job_"), index)
     }
 
     pub fn attempt_id(&self, attempt: &Attempt) -> String {
-        format!("{}_{}", self.task_id(attempt.kind, attempt.task).replacen("task", "attempt", 1), attempt.number)
+        let job = self.summary.id.trim_start_matches("job_");
+        format!("{}_{}", attempt.kind.name("attempt", job, attempt.task), attempt.number)
     }
 
     pub fn counters<'a>(&'a self, counts: &'a Counts) -> impl Iterator<Item = (&'a CounterName, u64)> {
@@ -206,6 +207,11 @@ impl From<CounterNames> for Vec<CounterName> {
 }
 
 impl TaskKind {
+    /// `task_1700000000000_0001_m_000002`, with the job's id less its own prefix.
+    pub fn name(self, prefix: &str, job: &str, index: u32) -> String {
+        format!("{prefix}_{job}_{}_{index:06}", self.letter())
+    }
+
     pub fn letter(self) -> char {
         match self {
             Self::Map => 'm',

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use maud::{Markup, html};
-use tusk_protocol::size::human_size;
+use tusk_protocol::size::human_bytes;
 
 /// `1,234,567`.
 pub fn count(number: impl Display) -> String {
@@ -23,7 +23,7 @@ pub fn plural(number: impl Display, noun: &str) -> String {
 
 /// `1.5 KB`.
 pub fn size(bytes: u64) -> String {
-    human_size(bytes, 1) + if bytes < 1024 { " B" } else { "B" }
+    human_bytes(bytes, 1)
 }
 
 /// From 0 to 1, and 0 where there is no whole.
@@ -46,9 +46,13 @@ pub fn duration(millis: u64) -> String {
 }
 
 /// How long something took, or has taken so far. A time that has not come is zero.
-pub fn elapsed(started_ms: u64, finished_ms: u64) -> String {
+pub fn elapsed_ms(started_ms: u64, finished_ms: u64) -> u64 {
     let end_ms = if finished_ms == 0 { crate::now_millis() } else { finished_ms };
-    if started_ms == 0 { String::new() } else { duration(end_ms.saturating_sub(started_ms)) }
+    if started_ms == 0 { 0 } else { end_ms.saturating_sub(started_ms) }
+}
+
+pub fn elapsed(started_ms: u64, finished_ms: u64) -> String {
+    if started_ms == 0 { String::new() } else { duration(elapsed_ms(started_ms, finished_ms)) }
 }
 
 /// In the server's zone, as the shell has it. Zero gives nothing.

@@ -8,6 +8,7 @@ mod files;
 mod flusher;
 mod layout;
 mod mount;
+mod replica;
 mod salvage;
 mod scan;
 #[cfg(test)]
@@ -24,12 +25,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::mpsc;
 use tusk_daemon::Identity;
+use tusk_protocol::BlockId;
 use tusk_protocol::proto::tusk::{self as wire, ReplicaState, Usage};
-use tusk_protocol::{Block, BlockId, GenStamp};
 
 pub use claim::Claim;
 pub use layout::holds_replica;
 pub use mount::identity;
+use replica::Phase;
+pub use replica::Replica;
 pub use salvage::salvageable_len;
 pub use view::View;
 use volume::Reservation;
@@ -62,35 +65,6 @@ struct State {
     twins: Vec<Replica>,
     subscribers: Vec<mpsc::UnboundedSender<Change>>,
     last_version: u64,
-}
-
-#[derive(Clone)]
-pub struct Replica {
-    /// The length is what is on disk.
-    pub block: Block,
-    volume: Arc<Volume>,
-    phase: Phase,
-    is_corrupt: bool,
-    /// Up to here a bad checksum means damage, not a write that a crash tore. A `.synced` file says so, unless it is 0.
-    floor_bytes: u64,
-    /// The stamp of the newest recovery that has frozen it. Nothing older may change it.
-    frozen_at: GenStamp,
-    /// Differs whenever its files may have moved or been rewritten. Bytes added at the end leave it alone.
-    version: u64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    Finalized,
-    /// The checksum of a partial last chunk keeps changing on disk, so readers take it from here, with the length.
-    BeingWritten {
-        acked_bytes: u64,
-        last_sum: [u8; 4],
-    },
-    /// Left open by a crash or a failed write, so what can be read of it is not known to be on disk.
-    AwaitingRecovery {
-        last_sum: [u8; 4],
-    },
 }
 
 /// What the NameNode is told.
@@ -216,73 +190,5 @@ impl State {
 
     fn ids_on(&self, volume: &Arc<Volume>) -> Vec<BlockId> {
         self.replicas.values().filter(|it| Arc::ptr_eq(&it.volume, volume)).map(|it| it.block.id).collect()
-    }
-}
-
-impl Replica {
-    fn new(block: Block, volume: &Arc<Volume>, phase: Phase) -> Self {
-        Self {
-            block,
-            volume: volume.clone(),
-            phase,
-            is_corrupt: false,
-            floor_bytes: 0,
-            frozen_at: GenStamp(0),
-            version: 0,
-        }
-    }
-
-    pub fn volume_dir(&self) -> &std::path::Path {
-        self.volume.dir()
-    }
-
-    pub fn is_corrupt(&self) -> bool {
-        self.is_corrupt
-    }
-
-    pub fn is_finalized(&self) -> bool {
-        self.phase == Phase::Finalized
-    }
-
-    /// The length that every node further down its pipeline has too.
-    pub fn visible_len(&self) -> u64 {
-        match self.phase {
-            Phase::BeingWritten { acked_bytes, .. } => acked_bytes,
-            Phase::Finalized | Phase::AwaitingRecovery { .. } => self.block.len_bytes,
-        }
-    }
-
-    /// Refuses a replica that missed a recovery which the caller knows of.
-    pub fn at_least(self, wanted: GenStamp) -> Result<Self> {
-        let Block { id, gen_stamp: found, .. } = self.block;
-        if found < wanted { Err(ReplicaError::Stamp { id, found, wanted }) } else { Ok(self) }
-    }
-
-    pub fn to_wire(&self) -> wire::Replica {
-        let state = match self.phase {
-            _ if self.is_corrupt => ReplicaState::Corrupt,
-            Phase::Finalized => ReplicaState::Finalized,
-            Phase::BeingWritten { .. } => ReplicaState::BeingWritten,
-            Phase::AwaitingRecovery { .. } => ReplicaState::AwaitingRecovery,
-        };
-        let Block { id, gen_stamp, len_bytes } = self.block;
-        wire::Replica { block_id: id.0, gen_stamp: gen_stamp.0, len_bytes, state: state.into() }
-    }
-
-    /// Replaces its `.synced` file. The caller syncs the folder, if it matters.
-    fn set_floor(&self, len: u64) -> std::io::Result<()> {
-        let Volume { disk, layout, .. } = &*self.volume;
-        let [old, new] = [self.floor_bytes, len].map(|len| layout.floor(self.block.id, len));
-        match (self.floor_bytes, len) {
-            _ if old == new => Ok(()),
-            (0, _) => disk.create(&new).map(drop),
-            (_, 0) => disk.remove(&old),
-            _ => disk.rename(&old, &new),
-        }
-    }
-
-    pub fn paths(&self) -> layout::Paths {
-        let area = if self.is_finalized() { layout::Area::Finalized } else { layout::Area::BeingWritten };
-        self.volume.layout.paths(area, self.block)
     }
 }

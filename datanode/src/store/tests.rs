@@ -7,6 +7,7 @@ use tusk_daemon::Disk;
 use tusk_daemon::disk::{Loss, Op, Recorder, Watcher};
 use tusk_protocol::checksum::Checksum;
 use tusk_protocol::proto::tusk::IdentifyReply;
+use tusk_protocol::{Block, GenStamp};
 
 use super::*;
 use crate::keys;

@@ -75,8 +75,7 @@ fn datanode_counts(cluster: &Cluster, name: &str) -> Vec<u64> {
     let (fs, request) = (cluster.fs(), GetDatanodeReportRequestProto { r#type: DatanodeReportTypeProto::Live.into() });
     let nodes = fs.block_on(fs.as_async().hdfs(&cluster.path("/")).unwrap().call(&request)).unwrap().di;
     let count = |address: String| {
-        let answer = cluster.http_get(&address, "/jmx", &format!("Host: {address}\r\n"));
-        let beans: serde_json::Value = serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap();
+        let beans = cluster.get_json(&address, "/jmx");
         beans["beans"].as_array().unwrap().iter().find_map(|bean| bean[name].as_u64()).unwrap()
     };
     nodes.iter().map(|node| count(format!("{}:{}", node.id.ip_addr, node.id.info_port))).collect()

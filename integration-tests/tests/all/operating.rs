@@ -8,7 +8,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tusk_client::CreateOptions;
 
-use crate::harness::{Cluster, Compute, Outcome, RESOURCE_MANAGER, Server, Site, wait_for, wait_until};
+use crate::harness::{Cluster, Compute, Outcome, RESOURCE_MANAGER, Server, Site, is_alive, wait_for, wait_until};
 
 const NAMENODE: &str = "dfs.namenode.http-address";
 const RESOURCE_MANAGER_WEB: &str = "yarn.resourcemanager.webapp.address";
@@ -152,9 +152,7 @@ fn sigterm_stops_a_busy_cluster_in_silence_and_loses_nothing() {
     assert_eq!(wait_for("the exit", || server.0.try_wait().unwrap()).code(), Some(0));
     assert!(!log().contains("level="), "{}", log());
     assert!(audit_log(&site, "").contains("src=/last"));
-    wait_until("the task to end", || {
-        !fs::read_to_string(format!("/proc/{task}/stat")).is_ok_and(|it| !it.contains(") Z "))
-    });
+    wait_until("the task to end", || !is_alive(task));
 
     let _server = start("info");
     assert_eq!(site.tusk("dfs -cat /in /open").ok(), "a\nflushed");

@@ -5,12 +5,7 @@ use std::fs;
 use tusk_client::yarn;
 use tusk_protocol::yarn::{ContainerRequest, LaunchContext, Resource, Submission, shell};
 
-use crate::harness::{Cluster, wait_for, wait_until};
-
-/// A zombie counts as dead, since not every machine's first process reaps them.
-fn is_alive(pid: &str) -> bool {
-    fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
-}
+use crate::harness::{Cluster, is_alive, wait_for, wait_until};
 
 #[test]
 fn containers_die_with_a_killed_cluster_and_their_application_resumes() {

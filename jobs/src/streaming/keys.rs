@@ -3,6 +3,7 @@
 use tusk_config::Key;
 use tusk_mapred::{Config, Error, Result};
 
+pub use crate::options::REDUCES;
 use crate::options::class_name;
 
 tusk_config::keys! {
@@ -18,7 +19,6 @@ tusk_config::keys! {
     pub PARTITION_FIELDS: String = "tusk.streaming.partition.fields";
     // The start of the settings that hold `-cmdenv`'s variables.
     pub ENVIRONMENT: String = "tusk.streaming.env.";
-    pub REDUCES: u32 = "mapreduce.job.reduces", default "1";
     /// How many fields of a Streaming mapper's line are its key.
     pub MAP_KEY_FIELDS: usize = "stream.num.map.output.key.fields", default "1";
     /// How many fields of a Streaming reducer's line are its key.

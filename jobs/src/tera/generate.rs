@@ -21,7 +21,7 @@ pub fn drive(program: &Program, mut config: Config, operands: &[&str]) -> Result
     let &[rows, output] = operands else { return Err(usage()) };
     let (rows, maps) = (parse_count(rows).ok_or_else(usage)?, config.get(&MAPS)?.max(1));
     let first_row = |map: u32| (u128::from(rows) * u128::from(map)).div_ceil(maps.into()) as u64;
-    config.set("mapreduce.job.reduces", 0);
+    config.set(&crate::options::REDUCES, 0);
     ranges::submit(program, "teragen", config, (0..maps).map(|map| first_row(map)..first_row(map + 1)), output)
 }
 

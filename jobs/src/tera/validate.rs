@@ -11,7 +11,7 @@ pub fn drive(program: &Program, mut config: Config, operands: &[&str]) -> Result
     let &[input, output] = operands else {
         return Err(Error::Usage("teravalidate needs an input and an output folder".to_owned()));
     };
-    config.set("mapreduce.job.reduces", 1);
+    config.set(&crate::options::REDUCES, 1);
     program.submit("teravalidate", config, &[input], output).map(drop)
 }
 

@@ -15,6 +15,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tusk_client::codec::Codec;
+use tusk_protocol::net::malformed;
 
 use super::order::{COLUMN_BYTES, Code, first_difference};
 use super::varint;
@@ -143,7 +144,7 @@ impl RunReader {
 
     #[cold]
     fn read_block(&mut self) -> io::Result<()> {
-        let damaged = || io::Error::new(io::ErrorKind::InvalidData, "sorted records fail their checksum");
+        let damaged = || malformed("sorted records fail their checksum");
         let mut header = [[0; 4]; 2];
         self.input.read_exact(header.as_flattened_mut())?;
         let [len, checksum] = header.map(u32::from_le_bytes);

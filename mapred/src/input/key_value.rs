@@ -6,6 +6,7 @@ use tusk_client::FsPath;
 use tusk_client::blocking::FileSystem;
 use tusk_config::Config;
 
+use super::line_scan::read_lines_from;
 use super::{InputFormat, Lines, RecordReader, Split, lines, records};
 use crate::{Error, Result, Task, Text, keys};
 
@@ -60,7 +61,7 @@ impl RecordReader<Text, Text> for Reader<'_> {
             self.lines += 1;
             Ok(())
         };
-        lines::read_lines_from(&mut self.text, before, before, keep).map_err(|fault| fault.in_file(&self.file))?;
+        read_lines_from(&mut self.text, before, before, keep).map_err(|fault| fault.in_file(&self.file))?;
         Ok((self.lines > before).then(|| cut(&self.line, self.separator)))
     }
 }

@@ -3,6 +3,7 @@
 mod encoding;
 mod fixed_length;
 mod key_value;
+mod line_scan;
 mod lines;
 mod listing;
 mod n_lines;

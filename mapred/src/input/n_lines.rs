@@ -6,7 +6,8 @@ use tusk_client::FsPath;
 use tusk_client::blocking::FileSystem;
 use tusk_config::Config;
 
-use super::lines::{is_utf16, read_lines_from};
+use super::line_scan::read_lines_from;
+use super::lines::is_utf16;
 use super::{InputFormat, Line, Lines, Split, encoding, records};
 use crate::{Error, Result, Task, keys};
 

@@ -5,7 +5,7 @@ use std::io::{self, BufRead};
 
 use tusk_config::Config;
 
-use super::lines::{Fault, UTF8_MARK, skip_lf};
+use super::line_scan::{Fault, UTF8_MARK, skip_lf};
 use crate::{Line, Result, Split, keys};
 
 pub struct Records {

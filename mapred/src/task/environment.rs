@@ -9,6 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use tusk_config::Config;
+use tusk_protocol::yarn::shell::{is_name_char, is_variable_name};
 
 use crate::ids::TaskKind;
 use crate::{Error, Result};
@@ -26,17 +27,13 @@ pub fn task_variables(config: &Config, side: &str) -> Result<BTreeMap<String, St
     let (key, originals) = (format!("mapreduce.{side}.env"), originals());
     let mut pairs: Vec<(String, String)> = Vec::new();
     for part in config.lookup(&key)?.unwrap_or_default().split(',').map(str::trim).filter(|part| !part.is_empty()) {
-        match (part.split_once('=').filter(|(name, _)| is_name(name)), pairs.last_mut()) {
+        match (part.split_once('=').filter(|(name, _)| is_variable_name(name)), pairs.last_mut()) {
             (Some((name, value)), _) => pairs.push((name.to_owned(), value.to_owned())),
             (None, Some((_, value))) => *value += &format!(",{part}"),
             (None, None) => return Err(config.invalid(&key, "NAME=VALUE pairs between commas").into()),
         }
     }
-    for (setting, _) in config.iter() {
-        if let Some(name) = setting.strip_prefix(&key).and_then(|rest| rest.strip_prefix('.')) {
-            pairs.push((name.to_owned(), config.lookup(setting)?.unwrap_or_default()));
-        }
-    }
+    pairs.extend(config.below(&key)?);
     let before = |name: &str| originals.get(name).cloned().unwrap_or_else(|| env::var(name).ok()).unwrap_or_default();
     Ok(pairs.into_iter().map(|(name, value)| (name, expand(&value, before))).collect())
 }
@@ -86,19 +83,11 @@ fn originals() -> Originals {
     env::var(ORIGINALS).ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
 }
 
-fn is_name_char(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
-
-fn is_name(text: &str) -> bool {
-    text.starts_with(|first: char| !first.is_ascii_digit()) && text.chars().all(is_name_char)
-}
-
 fn expand(value: &str, look_up: impl Fn(&str) -> String) -> String {
     let mut parts = value.split('$');
     let start = parts.next().unwrap_or_default().to_owned();
     parts.fold(start, |done, part| match part.split_at(part.find(|it| !is_name_char(it)).unwrap_or(part.len())) {
-        (name, rest) if is_name(name) => done + &look_up(name) + rest,
+        (name, rest) if is_variable_name(name) => done + &look_up(name) + rest,
         _ => done + "$" + part,
     })
 }

@@ -15,6 +15,7 @@ use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use tokio::sync::mpsc;
 use tokio::task::yield_now;
+use tusk_daemon::webhdfs::ANONYMOUS;
 use tusk_daemon::{Peer, is_from_browser};
 use tusk_protocol::DfsPath;
 
@@ -39,7 +40,7 @@ pub async fn fsck(
     if (query.contains_key("move") || query.contains_key("delete")) && is_from_browser(&headers) {
         return (StatusCode::FORBIDDEN, "A browser may not move or delete files. Use `tusk fsck`.\n").into_response();
     }
-    let name = query.get("ugi").or(query.get("user.name")).and_then(|ugi| ugi.split(',').next()).unwrap_or("dr.who");
+    let name = query.get("ugi").or(query.get("user.name")).and_then(|ugi| ugi.split(',').next()).unwrap_or(ANONYMOUS);
     let user = core.users.get(name).await;
     let (chunks, mut receiver) = mpsc::channel(2);
     let stop = core.stop.clone();

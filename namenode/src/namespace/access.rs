@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::BitAnd;
 
 use serde::{Deserialize, Serialize};
+use tusk_protocol::mode::symbolic_mode;
 
 use super::Inode;
 use crate::refusal::Refusal;
@@ -144,16 +145,7 @@ impl Mode {
 
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for (index, letter) in "rwxrwxrwx".chars().enumerate() {
-            let symbol = match (self.0 & 0o400 >> index != 0, index == 8 && self.is_sticky()) {
-                (true, true) => 't',
-                (false, true) => 'T',
-                (true, false) => letter,
-                (false, false) => '-',
-            };
-            write!(f, "{symbol}")?;
-        }
-        Ok(())
+        f.write_str(&symbolic_mode(self.0))
     }
 }
 

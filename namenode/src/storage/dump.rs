@@ -4,9 +4,9 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::json;
 use tusk_daemon::Disk;
-use tusk_protocol::net::malformed;
+use tusk_protocol::net::{at, malformed};
 
-use super::image::{self, in_file};
+use super::image;
 use super::segment::{self, Scan};
 use super::{Image, read_image};
 use crate::namespace::Inode;
@@ -21,10 +21,10 @@ pub fn dump(file: &Path, out: &mut impl Write) -> io::Result<()> {
         namespace.tree().root().walk().try_for_each(|inode| print(out, &describe(inode)))
     } else if is_long_enough && &magic == segment::FORMAT.magic {
         let scan = Scan::new(disk.read(file)?);
-        scan.records().try_for_each(|record| print(out, &record.map_err(|error| in_file(file, error))?))?;
-        scan.check_reaches(scan.durable_len).map_err(|error| in_file(file, error))
+        scan.records().try_for_each(|record| print(out, &record.map_err(at(file))?))?;
+        scan.check_reaches(scan.durable_len).map_err(at(file))
     } else {
-        Err(in_file(file, malformed("it is neither an fsimage file of tusk nor an edits file")))
+        Err(at(file)(malformed("it is neither an fsimage file of tusk nor an edits file")))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tusk_daemon::{CancellationToken, Disk, DiskFile, Identity};
-use tusk_protocol::net::malformed;
+use tusk_protocol::net::{at, malformed};
 
 use super::frames::{self, Format, Frame, HEADER_LEN, Header};
 use super::{Folders, Members, Position};
@@ -110,7 +110,7 @@ impl Copies {
 }
 
 pub fn read_image(disk: &Disk, path: &Path) -> io::Result<Image> {
-    load(disk.open_read_only(path)?.cursor(0)).map_err(|error| in_file(path, error))
+    load(disk.open_read_only(path)?.cursor(0)).map_err(at(path))
 }
 
 /// Checks an image's checksums, without building its namespace.
@@ -121,7 +121,7 @@ pub fn verify(disk: &Disk, path: &Path) -> io::Result<()> {
         while reader.next_payload()?.is_some() {}
         Ok(())
     };
-    skim().map_err(|error| in_file(path, error))
+    skim().map_err(at(path))
 }
 
 /// The number of inodes in an image.
@@ -136,10 +136,6 @@ fn load(input: impl Read) -> io::Result<Image> {
         frames::records(payload).try_for_each(|record| loader.add(record?).map_err(malformed))?;
     }
     Ok(Image { identity, meta, namespace: loader.finish().map_err(malformed)? })
-}
-
-pub(super) fn in_file(path: &Path, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
 pub(super) struct Reader<R> {

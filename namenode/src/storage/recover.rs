@@ -8,10 +8,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use tusk_daemon::{Disk, Identity, StorageDir};
-use tusk_protocol::net::malformed;
+use tusk_protocol::net::{at, malformed};
 
 use super::folders::{ROLE, first_in_use};
-use super::image::{self, in_file};
+use super::image;
 use super::seal::Seal;
 use super::segment::Scan;
 use super::{EditLog, Entry, Folders, Image, Members, Payload, Position, Record, SegmentId, Vote, read_image};
@@ -156,16 +156,16 @@ impl Tail {
         let needed = &segments[start.ok_or_else(|| lost(image_index + 1))?..];
         let mut tail = Self { next_index: needed[0].first_index, member: Members::FOUNDER, ..Self::default() };
         let seal = Seal::furthest(folders);
-        for (at, &segment) in needed.iter().enumerate() {
-            if segment.first_index > tail.next_index || segment.number != needed[0].number + at as u64 {
+        for (place, &segment) in needed.iter().enumerate() {
+            if segment.first_index > tail.next_index || segment.number != needed[0].number + place as u64 {
                 return Err(lost(tail.next_index));
             }
-            let overridden_from = needed[at + 1..].iter().map(|later| later.first_index).min().unwrap_or(u64::MAX);
+            let overridden_from = needed[place + 1..].iter().map(|later| later.first_index).min().unwrap_or(u64::MAX);
             let (path, scan) = best_copy(folders, segment)?;
             let sealed_len = seal.filter(|seal| seal.segment == segment).map_or(0, |seal| seal.durable_len);
             scan.check_reaches(sealed_len as usize)
                 .and_then(|()| tail.follow(segment, &scan, image_index + 1..overridden_from, &mut visit))
-                .map_err(|error| in_file(&path, error))?;
+                .map_err(at(&path))?;
         }
         if seal.map(|seal| seal.segment) > needed.last().copied() {
             return Err(lost(tail.next_index));
@@ -220,7 +220,7 @@ fn best_copy(folders: &Folders, segment: SegmentId) -> io::Result<(PathBuf, Scan
     let durable_len = copies.iter().map(|(_, scan)| scan.durable_len).max().unwrap_or(0);
     let best = copies.into_iter().max_by_key(|(_, scan)| scan.sound_bytes().len());
     let (path, scan) = best.ok_or_else(|| malformed(format!("no copy of {} can be read", segment.file_name())))?;
-    scan.check_reaches(durable_len).map_err(|error| in_file(&path, error))?;
+    scan.check_reaches(durable_len).map_err(at(&path))?;
     Ok((path, scan))
 }
 

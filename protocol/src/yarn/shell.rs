@@ -23,3 +23,11 @@ pub fn variable(name: &str) -> String {
 pub fn escape_for_quotes(text: &str) -> String {
     ["\\", "\"", "$", "`"].iter().fold(text.to_owned(), |text, special| text.replace(special, &format!("\\{special}")))
 }
+
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_name_char)
+}
+
+pub fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}

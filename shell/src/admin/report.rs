@@ -109,7 +109,7 @@ fn datanode(node: &DatanodeInfoProto) -> String {
         ("Last Block Report", time(node.last_block_report_time())),
         ("Num of Blocks", node.num_blocks().to_string()),
     ];
-    let shown = fields.iter().filter(|(label, value)| (*label, value.as_str()) != ("Rack", "/default-rack"));
+    let shown = fields.iter().filter(|(label, value)| (*label, value.as_str()) != ("Rack", tusk_daemon::DEFAULT_RACK));
     shown.map(|(label, value)| format!("{label}: {value}\n")).collect::<String>() + "\n\n"
 }
 

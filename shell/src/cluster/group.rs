@@ -1,6 +1,5 @@
 //! The NameNodes of `tusk up --namenodes 3`. Each is a process of its own, so that it can be killed to see a failover.
 
-use std::net::TcpListener;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -77,23 +76,6 @@ pub fn grow(config: &mut Config, count: u16) -> Result<()> {
     let provider = "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider";
     config.set(format!("dfs.client.failover.proxy.provider.{name}"), provider);
     config.set("dfs.client.failover.sleep.base.millis", 20);
-    Ok(())
-}
-
-/// Gives each member ports that are free now. They are below the system's own range, so no connection takes one.
-pub fn free_ports(config: &mut Config, service: &Nameservice) -> Result<()> {
-    let mut taken = Vec::new();
-    for member in &service.members {
-        for (key, address) in
-            [(&NAMENODE_RPC_ADDRESS, &member.rpc_address), (&NAMENODE_HTTP_ADDRESS, &member.http_address)]
-        {
-            let bind = |_| TcpListener::bind((address.host.as_str(), fastrand::u16(10_000..20_000))).ok();
-            let socket = (0..100).find_map(bind).with_context(|| format!("{} has no free port", address.host))?;
-            let free = HostPort::new(&address.host, socket.local_addr()?.port());
-            config.set(format!("{key}.{}.{}", service.name, member.name), free);
-            taken.push(socket);
-        }
-    }
     Ok(())
 }
 

@@ -8,11 +8,11 @@
 //! tusk.log    the output of a detached cluster
 //! ```
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use tusk_config::{Config, HostPort, Key, default_cluster_dir, keys as common_keys, read_text};
+use tusk_config::{Config, default_cluster_dir, keys as common_keys, read_text};
 use tusk_daemon::Disk;
 use tusk_datanode::keys as datanode_keys;
 use tusk_yarn::keys as yarn_keys;
@@ -23,30 +23,13 @@ tusk_config::keys! {
     /// The folder of a cluster of `tusk up`. The other paths are given relative to it, so that it can be moved.
     DIR: PathBuf = "tusk.up.dir";
     /// How many workers `tusk up` runs.
-    WORKERS: u16 = "tusk.up.workers", default "1";
+    pub WORKERS: u16 = "tusk.up.workers", default "1";
     /// How many racks `tusk up` deals its workers into.
     RACKS: u16 = "tusk.up.racks", default "1";
-    /// Whether the workers after the first take any free ports, not the first one's.
-    FREE_PORTS: bool = "tusk.up.free-ports", default "false";
 }
 
 /// Each worker has an address in 127.0.0.0/24.
 pub const MAX_WORKERS: u16 = 254;
-/// What a Java master and its tasks need to fit on one worker, however many share the machine.
-const MIN_WORKER_MB: u64 = 4096;
-
-static MASTER_ADDRESSES: [&Key<HostPort>; 8] = [
-    &common_keys::NAMENODE_HTTP_ADDRESS,
-    &yarn_keys::RESOURCE_MANAGER_ADDRESS,
-    &yarn_keys::SCHEDULER_ADDRESS,
-    &yarn_keys::TRACKER_ADDRESS,
-    &yarn_keys::ADMIN_ADDRESS,
-    &yarn_keys::RESOURCE_MANAGER_WEB_ADDRESS,
-    &yarn_keys::HISTORY_ADDRESS,
-    &yarn_keys::HISTORY_RPC_ADDRESS,
-];
-static WORKER_ADDRESSES: [&Key<HostPort>; 3] =
-    [&datanode_keys::ADDRESS, &datanode_keys::IPC_ADDRESS, &datanode_keys::HTTP_ADDRESS];
 
 #[derive(Args)]
 pub struct Location {
@@ -186,65 +169,4 @@ impl Home {
         // The site files last: they say that the others are up to date.
         Ok(edits.iter().rev().try_for_each(|(file, text)| disk.replace(file, text.as_bytes()))?)
     }
-}
-
-/// Has every server take whatever port is free.
-pub fn free_ports(config: &mut Config) -> Result<()> {
-    config.set(&FREE_PORTS, true);
-    if let Some(service) = config.own_nameservice()? {
-        super::group::free_ports(config, &service)?;
-    } else {
-        let any_port = HostPort { port: 0, ..config.namenode_address()? };
-        config.set(&common_keys::DEFAULT_FS, format!("hdfs://{any_port}"));
-        if config.is_set(&common_keys::NAMENODE_RPC_ADDRESS) {
-            config.set(&common_keys::NAMENODE_RPC_ADDRESS, any_port);
-        }
-    }
-    config.set(&yarn_keys::SHUFFLE_PORT, 0);
-    for key in MASTER_ADDRESSES.iter().chain(&WORKER_ADDRESSES) {
-        config.set(key, HostPort { port: 0, ..config.get(key)? });
-    }
-    Ok(())
-}
-
-/// Copies the addresses that the masters and the first worker took, for clients and for the next run.
-pub fn note_addresses(config: &mut Config, masters: &Config, first_worker: &Config) -> Result<()> {
-    // An RPC address of its own would win over a later change of `fs.defaultFS`.
-    if config.is_set(&common_keys::NAMENODE_RPC_ADDRESS) {
-        config.set(&common_keys::NAMENODE_RPC_ADDRESS, masters.namenode_address()?);
-    }
-    config.set(&common_keys::DEFAULT_FS, masters.get(&common_keys::DEFAULT_FS)?);
-    config.set(&yarn_keys::SHUFFLE_PORT, first_worker.get(&yarn_keys::SHUFFLE_PORT)?);
-    for (keys, bound) in [(&MASTER_ADDRESSES[..], masters), (&WORKER_ADDRESSES, first_worker)] {
-        keys.iter().try_for_each(|key| bound.get(key).map(|address| config.set(key, address)))?;
-    }
-    Ok(())
-}
-
-/// The settings of one worker, counted from 1: its own address, its own folders, and its share of the machine.
-pub fn worker_config(cluster: &Config, worker: u16) -> Result<Config> {
-    let mut config = cluster.clone();
-    if worker > 1 {
-        let host = format!("127.0.0.{worker}");
-        let keeps_ports = !cluster.get(&FREE_PORTS)?;
-        for key in WORKER_ADDRESSES {
-            config.set(key, HostPort::new(&host, if keeps_ports { cluster.get(key)?.port } else { 0 }));
-        }
-        config.extend((!keeps_ports).then_some((&yarn_keys::SHUFFLE_PORT, 0)));
-        config.set(&yarn_keys::NODE_ADDRESS, HostPort::new(&host, 0));
-        config.extend([(datanode_keys::HOSTNAME.name, &host), ("yarn.nodemanager.hostname", &host)]);
-    }
-    let own = |dir: &Path| dir.join(format!("worker{worker}")).display().to_string();
-    let data_dirs = cluster.get(&datanode_keys::DATA_DIRS)?;
-    config.set(&datanode_keys::DATA_DIRS, Vec::from_iter(data_dirs.iter().map(|dir| own(dir.as_ref()))).join(","));
-    for key in [&yarn_keys::LOCAL_DIRS, &yarn_keys::LOG_DIRS] {
-        config.set(key, Vec::from_iter(cluster.get(key)?.iter().map(|dir| own(dir))).join(","));
-    }
-
-    let (machine, workers) = (tusk_yarn::machine_resources(), u64::from(cluster.get(&WORKERS)?));
-    let memory_mb = (machine.memory_mb / workers).max(MIN_WORKER_MB.min(machine.memory_mb));
-    let shares =
-        [(&yarn_keys::NODE_MEMORY_MB, memory_mb), (&yarn_keys::NODE_VCORES, (machine.vcores / workers).max(1))];
-    config.extend(shares.into_iter().filter(|(key, _)| !cluster.is_set(key)));
-    Ok(config)
 }

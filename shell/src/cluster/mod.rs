@@ -1,5 +1,6 @@
 //! The commands that run servers, or work on their folders.
 
+mod addresses;
 mod balancer;
 mod detach;
 mod group;

@@ -12,10 +12,10 @@ use tusk_datanode::DataNode;
 use tusk_protocol::proto::hdfs::{SafeModeActionProto, SetSafeModeRequestProto};
 
 use super::detach::{self, PidFile};
-use super::home::{self, Home, Location, MAX_WORKERS, Shape};
+use super::home::{Home, Location, MAX_WORKERS, Shape};
 use super::running::server_process;
 use super::serve::{Bound, Role};
-use super::{Definitions, disk, group};
+use super::{Definitions, addresses, disk, group};
 use crate::text::shell_word;
 
 /// Once every DataNode has reported, safe mode ends at once or not by itself.
@@ -58,7 +58,7 @@ impl Up {
         home.complete(&mut config, &before)?;
         self.namenodes.map(|count| group::grow(&mut config, count)).transpose()?;
         if self.free_ports {
-            home::free_ports(&mut config)?;
+            addresses::free_ports(&mut config)?;
         }
         let formatted =
             group::member_configs(&config)?.iter().map(tusk_namenode::is_formatted).collect::<Result<Vec<_>, _>>()?;
@@ -120,7 +120,7 @@ impl Up {
 fn refuse_to_lose_blocks(config: &Config, shape: Shape, is_new: bool) -> Result<()> {
     let mut holders = Vec::new();
     for worker in 1..=MAX_WORKERS {
-        let worker_config = home::worker_config(config, worker)?;
+        let worker_config = addresses::worker_config(config, worker)?;
         match DataNode::is_formatted(&worker_config)? {
             false if worker > shape.workers => break,
             true if is_new => bail!(
@@ -155,9 +155,10 @@ fn bind(home: &Home, config: &mut Config, shape: Shape) -> Result<[Vec<(Bound, C
     let masters = bind_all(&roles, unsaved)?;
     let mut workers = Vec::new();
     for worker in 1..=shape.workers {
-        workers.extend(bind_all(&[Role::DataNode, Role::NodeManager], home::worker_config(&masters[0].1, worker)?)?);
+        workers
+            .extend(bind_all(&[Role::DataNode, Role::NodeManager], addresses::worker_config(&masters[0].1, worker)?)?);
     }
-    home::note_addresses(config, &masters[0].1, &workers[0].1)?;
+    addresses::note_addresses(config, &masters[0].1, &workers[0].1)?;
     Ok([masters.into_iter().map(|(server, _)| (server, config.clone())).collect(), workers])
 }
 

@@ -1,10 +1,9 @@
 //! Commands that change a file that exists: `-appendToFile`, `-concat`, `-truncate` and `-setrep`.
 
 use std::io::{self, Write};
-use std::thread;
-use std::time::Duration;
 
 use tusk_client::{BlockLocation, CreateOptions};
+use tusk_protocol::net::Backoff;
 
 use super::destination::Destination;
 use super::display::pour;
@@ -152,10 +151,9 @@ fn number<T: std::str::FromStr>(shell: &Shell, text: &str, problem: &str) -> Res
 /// Asks less and less often, since the NameNode has no call to wait in.
 fn wait_until(shell: &Shell, mut is_done: impl FnMut() -> Result<bool>) -> Result {
     shell.flush()?;
-    let mut pause = Duration::from_millis(1);
+    let mut backoff = Backoff::endless();
     while !is_done()? {
-        thread::sleep(pause);
-        pause = (pause * 2).min(Duration::from_millis(500));
+        shell.fs.block_on(backoff.wait());
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use super::{Command, Failure, Problem, Result, Shell, Words};
 use crate::options::takes;
 
 tusk_config::keys! {
-    /// The minutes that the trash keeps things, where the NameNode does not say. Zero turns it off.
+    // The minutes that the trash keeps things, where the NameNode does not say. Zero turns it off.
     INTERVAL: f64 = "fs.trash.interval", default "0";
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use tusk_client::jobs::{Attempt, CounterName, Counts, JobRecord, State, Summary, Task, TaskKind};
 use tusk_config::HostPort;
-use tusk_daemon::now_millis;
+use tusk_daemon::pages::text::elapsed_ms;
 
 pub fn summary(job: &Summary) -> Value {
     json!({
@@ -25,7 +25,7 @@ pub fn job(job: &JobRecord) -> Value {
         for (state, start) in [(State::Succeeded, "successful"), (State::Failed, "failed"), (State::Killed, "killed")] {
             value[format!("{start}{word}Attempts")] = ended(state).count().into();
         }
-        let total_ms: u64 = ended(State::Succeeded).map(|it| elapsed(it.started_ms, it.finished_ms)).sum();
+        let total_ms: u64 = ended(State::Succeeded).map(|it| elapsed_ms(it.started_ms, it.finished_ms)).sum();
         value[format!("avg{word}Time")] =
             total_ms.checked_div(ended(State::Succeeded).count() as u64).unwrap_or(0).into();
     }
@@ -55,7 +55,7 @@ pub fn task(job: &JobRecord, task: &Task) -> Value {
     let successful = leading.filter(|attempt| attempt.state == State::Succeeded);
     json!({
         "id": job.task_id(task.kind, task.index), "type": kind_name(task.kind), "state": state,
-        "startTime": started_ms, "finishTime": finished_ms, "elapsedTime": elapsed(started_ms, finished_ms),
+        "startTime": started_ms, "finishTime": finished_ms, "elapsedTime": elapsed_ms(started_ms, finished_ms),
         "progress": leading.map_or(0.0, |attempt| attempt.progress * 100.0),
         "successfulAttempt": successful.map(|attempt| job.attempt_id(attempt)).unwrap_or_default(),
         "status": leading.map_or("", |attempt| &attempt.status),
@@ -66,7 +66,7 @@ pub fn attempt(job: &JobRecord, attempt: &Attempt) -> Value {
     let Attempt { started_ms, finished_ms, site, .. } = attempt;
     json!({
         "id": job.attempt_id(attempt), "type": kind_name(attempt.kind), "state": attempt.state.to_string(),
-        "startTime": started_ms, "finishTime": finished_ms, "elapsedTime": elapsed(*started_ms, *finished_ms),
+        "startTime": started_ms, "finishTime": finished_ms, "elapsedTime": elapsed_ms(*started_ms, *finished_ms),
         "progress": attempt.progress * 100.0, "status": attempt.status, "diagnostics": attempt.diagnostics,
         "rack": site.rack, "nodeHttpAddress": site.http_address, "assignedContainerId": site.container,
     })
@@ -100,12 +100,4 @@ fn groups<'a>(job: &'a JobRecord, counts: &'a Counts, show: impl Fn(&'a CounterN
 
 fn kind_name(kind: TaskKind) -> &'static str {
     if kind == TaskKind::Map { "MAP" } else { "REDUCE" }
-}
-
-fn elapsed(started_ms: u64, finished_ms: u64) -> u64 {
-    match (started_ms, finished_ms) {
-        (0, _) => 0,
-        (_, 0) => now_millis().saturating_sub(started_ms),
-        _ => finished_ms.saturating_sub(started_ms),
-    }
 }

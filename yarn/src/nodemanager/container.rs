@@ -13,6 +13,7 @@ use tokio::task::spawn_blocking;
 use tusk_protocol::proto::yarn::{ContainerLaunchContextProto, StartContainerRequestProto};
 use tusk_protocol::shuffle;
 use tusk_protocol::token::Token;
+use tusk_protocol::yarn::shell::is_variable_name;
 use tusk_protocol::yarn::{BadMessage, ContainerId, ContainerStatus, LaunchContext, env, exit_status, required};
 
 use super::environment::Environment;
@@ -53,7 +54,7 @@ impl Launch {
         if let Some(link) = context.resources.keys().find(|link| !stays_inside(link)) {
             return Err(BadMessage::invalid("name for a file in a container's folder", link).into());
         }
-        if let Some(name) = context.environment.keys().find(|name| !script::is_variable_name(name)) {
+        if let Some(name) = context.environment.keys().find(|name| !is_variable_name(name)) {
             return Err(BadMessage::invalid("name for an environment variable", name).into());
         }
         if let Some(service) = context.service_data.keys().find(|service| *service != shuffle::SERVICE) {

@@ -17,6 +17,7 @@ use tusk_protocol::yarn::ContainerId;
 use super::Node;
 use super::logs::stream_body;
 use crate::no_login;
+use crate::rest::Json;
 
 const PATH: &str = "/ws/v1/node/containers/{container}/logs";
 /// Hadoop's word for logs that have not been gathered.
@@ -40,7 +41,7 @@ async fn list(State(node): State<Arc<Node>>, Path(container): Path<String>) -> R
     let logs = json!({
         "containerId": container, "nodeId": node.id.to_string(), "logAggregationType": KIND, "containerLogInfo": files,
     });
-    Ok(([(header::CONTENT_TYPE, "application/json; charset=utf-8")], json!({"containerLogsInfo": [logs]}).to_string()))
+    Ok(Json(json!({"containerLogsInfo": [logs]})))
 }
 
 async fn show(

@@ -6,17 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use tusk_protocol::yarn::shell;
+use tusk_protocol::yarn::shell::{self, is_name_char};
 
 /// The variable that stands in for `<ADD_OPENS>`, since the options depend on the node's Java.
 pub const JAVA_OPTIONS: &str = "TUSK_JAVA_OPTIONS";
 
 /// The script runs nothing until it reads a line, which gives its parent time to tether it.
 const GATE: &str = "read -r _ || exit 1\nexec < /dev/null\n";
-
-pub fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_name_char)
-}
 
 /// `variables` must have valid names.
 pub fn script(variables: &BTreeMap<String, String>, command: &str, log_dir: &str) -> String {
@@ -46,10 +42,6 @@ fn export<'a>(
 
 fn mentions(value: &str) -> impl Iterator<Item = &str> {
     value.split('$').skip(1).filter_map(|rest| rest.trim_start_matches('{').split(|c| !is_name_char(c)).next())
-}
-
-fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
 }
 
 /// Replaces Hadoop's portable markers.

@@ -7,8 +7,9 @@ use tusk_client::yarn::Java;
 use tusk_config::{Config, ConfigError, Key};
 use tusk_protocol::shuffle;
 use tusk_protocol::yarn::Resource;
+use tusk_protocol::yarn::shell::is_variable_name;
 
-use super::script::{JAVA_OPTIONS, is_variable_name};
+use super::script::JAVA_OPTIONS;
 use crate::keys;
 
 /// A NodeManager's [`keys`], checked.
@@ -85,11 +86,7 @@ fn admin_variables(config: &Config) -> Result<BTreeMap<String, String>, ConfigEr
             pair.split_once('=').ok_or_else(|| config.invalid(key, "NAME=VALUE pairs between commas"))?;
         variables.insert(name.to_owned(), value.to_owned());
     }
-    for (setting, _) in config.iter() {
-        if let Some(name) = setting.strip_prefix(key.name).and_then(|rest| rest.strip_prefix('.')) {
-            variables.insert(name.to_owned(), config.lookup(setting)?.unwrap_or_default());
-        }
-    }
+    variables.extend(config.below(key.name)?);
     match variables.keys().all(|name| is_variable_name(name)) {
         true => Ok(variables),
         false => Err(config.invalid(key, "names of letters, digits and underscores")),

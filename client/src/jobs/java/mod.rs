@@ -56,11 +56,7 @@ impl JavaFiles {
         if let Some(xml) = settings {
             let config = Config::from_xml(&String::from_utf8_lossy(&xml), self.settings.name().as_ref());
             let config = config.map_err(malformed).map_err(unreadable(&self.settings))?;
-            // A job may hide more than the cluster does. Where a pattern is one that only Java reads, all is hidden.
-            if let [Ok(ours), Ok(theirs)] = [fs.config(), &config].map(Sensitive::new) {
-                record.details.settings = config.iter().map(|(name, value)| (name.into(), value.into())).collect();
-                [ours, theirs].iter().for_each(|sensitive| sensitive.hide(&mut record.details.settings));
-            }
+            record.details.settings = shown_settings(fs.config(), &config);
         }
         Ok(Some(record))
     }
@@ -78,6 +74,14 @@ impl JavaFiles {
     }
 }
 
+/// A job may hide more than the cluster does. Where a pattern is one that only Java reads, all is hidden.
+fn shown_settings(cluster: &Config, job: &Config) -> Vec<(String, String)> {
+    let [Ok(ours), Ok(theirs)] = [cluster, job].map(Sensitive::new) else { return Vec::new() };
+    let mut settings = Vec::from_iter(job.iter().map(|(name, value)| (name.into(), value.into())));
+    [ours, theirs].iter().for_each(|sensitive| sensitive.hide(&mut settings));
+    settings
+}
+
 async fn read(fs: &FileSystem, file: &FsPath) -> Result<Option<Vec<u8>>, Error> {
     if fs.status(file).await?.is_some_and(|status| status.len > MAX_FILE_BYTES) {
         return Err(unreadable(file)(malformed("it is larger than 1 GiB")));
@@ -90,4 +94,14 @@ async fn read(fs: &FileSystem, file: &FsPath) -> Result<Option<Vec<u8>>, Error> 
 
 fn unreadable(file: &FsPath) -> impl FnOnce(io::Error) -> Error {
     |source| Error::Unreadable { file: file.clone(), source }
+}
+
+#[test]
+fn a_setting_is_shown_only_if_neither_the_cluster_nor_the_job_might_hide_it() {
+    let shown = |patterns| {
+        let job = [(super::keys::SENSITIVE_KEYS.name, patterns), ("db.password", "a"), ("pin", "b"), ("name", "c")];
+        let settings = shown_settings(&Config::new(), &Config::from_iter(job));
+        String::from_iter(settings.into_iter().map(|(_, value)| value).filter(|value| value.len() == 1))
+    };
+    assert_eq!([shown("pin"), shown("(?<=p)in")], ["c", ""]);
 }

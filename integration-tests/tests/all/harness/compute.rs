@@ -4,10 +4,10 @@ use std::fs;
 use std::ops::Deref;
 
 use rustix::process::Pid;
-use tusk_client::Config;
+use tusk_client::{Config, ProcessTree};
 
 use super::cluster::Server;
-use super::{Site, free_ports};
+use super::{Site, define_all, free_ports};
 
 /// Servers go by number. Worker N, a DataNode and a NodeManager with one core, is at 127.0.0.N+1.
 pub const RESOURCE_MANAGER: usize = 0;
@@ -40,7 +40,7 @@ impl Compute {
         for (port, key) in (first_port + 15..).zip(["address", "webapp.address"]) {
             config.set(format!("mapreduce.jobhistory.{key}"), format!("localhost:{port}"));
         }
-        SETTINGS.split_whitespace().chain(settings.split_whitespace()).for_each(|it| config.define(it).unwrap());
+        define_all(&mut config, &[SETTINGS, settings]);
         // Each in the file in which Java looks for it.
         fs::create_dir_all(site.conf_dir()).unwrap();
         config.edits_to(&site.conf_dir()).unwrap().iter().for_each(|(file, text)| fs::write(file, text).unwrap());
@@ -80,17 +80,12 @@ impl Compute {
 
     /// The processes in this cluster's containers that have `word` among their arguments.
     pub fn processes(&self, word: &str) -> Vec<Pid> {
-        let mut found = Vec::new();
-        let mut pending = Vec::from_iter(self.servers.iter().flatten().map(|server| server.0.id() as i32));
-        while let Some(pid) = pending.pop() {
-            for thread in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
-                let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-                pending.extend(children.split_whitespace().map(|child| child.parse::<i32>().unwrap()));
-            }
-            let arguments = fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-            found.extend(Pid::from_raw(pid).filter(|_| arguments.split('\0').any(|argument| argument == word)));
-        }
-        found
+        let trees = self.servers.iter().flatten().map(|server| ProcessTree::of(Pid::from_child(&server.0)));
+        let has_word = |pid: &Pid| {
+            let arguments = fs::read_to_string(format!("/proc/{}/cmdline", pid.as_raw_pid())).unwrap_or_default();
+            arguments.split('\0').any(|argument| argument == word)
+        };
+        trees.flat_map(|tree| tree.descendants().to_vec()).filter(has_word).collect()
     }
 }
 

@@ -16,7 +16,7 @@ use tusk_protocol::protocols;
 use tusk_protocol::rpc::{Client, Identity};
 
 use super::cluster::Server;
-use super::{Network, Outcome, Site, free_ports, wait_for};
+use super::{Network, Outcome, Site, define_all, free_ports, wait_for};
 
 /// Servers go by number. NameNode N is called `nnN`, and number 3 is a spare.
 pub const MEMBERS: [usize; 3] = [0, 1, 2];
@@ -78,10 +78,7 @@ impl Group {
         }
         let mut config = Config::new();
         config.extend(self.network.as_ref().map(|_| ("tusk.trusted.networks", "10.0.0.0/24")));
-        [SETTINGS, &own, &self.settings]
-            .iter()
-            .flat_map(|it| it.split_whitespace())
-            .for_each(|it| config.define(it).unwrap());
+        define_all(&mut config, &[SETTINGS, &own, &self.settings]);
         self.write_local("cluster/conf/core-site.xml", config.to_xml());
         let racks = WORKERS.map(|worker| format!("{} /rack{}\n", self.host(worker), 2 - worker % 2));
         self.write_local("cluster/conf/racks", String::from_iter(racks));

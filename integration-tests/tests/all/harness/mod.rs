@@ -9,6 +9,7 @@ mod raw_writer;
 mod site;
 mod storage;
 
+use std::fmt::Display;
 use std::net::TcpListener;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU16, Ordering};
@@ -22,6 +23,7 @@ pub use network::Network;
 pub use raw_writer::RawWriter;
 pub use site::{Outcome, Site, tusk_command};
 pub use storage::{NAMENODE, Storage};
+use tusk_config::Config;
 
 /// Far above what anything takes, even a Java job on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -42,6 +44,16 @@ pub fn wait_for<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     wait_for(what, || holds().then_some(()));
+}
+
+/// A zombie counts as dead, since not every machine's first process reaps them.
+pub fn is_alive(pid: impl Display) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+/// Applies lists of `key=value` words.
+pub fn define_all(config: &mut Config, lists: &[&str]) {
+    lists.iter().flat_map(|list| list.split_whitespace()).for_each(|setting| config.define(setting).unwrap());
 }
 
 /// Bytes that depend only on the seed.

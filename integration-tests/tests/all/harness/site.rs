@@ -123,6 +123,11 @@ impl Site {
         stream.read_to_string(&mut answer).unwrap();
         answer
     }
+
+    pub fn get_json(&self, address: &str, target: &str) -> serde_json::Value {
+        let answer = self.http_get(address, target, &format!("Host: {address}\r\n"));
+        serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap()
+    }
 }
 
 impl Outcome {

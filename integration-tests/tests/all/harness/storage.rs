@@ -13,7 +13,7 @@ use tusk_protocol::proto::hdfs::{GetBlockLocationsRequestProto, LocatedBlockProt
 use tusk_protocol::rpc::Call;
 
 use super::cluster::Server;
-use super::{Site, free_ports, wait_until};
+use super::{Site, define_all, free_ports, wait_until};
 
 /// Servers go by number. DataNode N is at 127.0.0.N+1, so none is local to the client, and odd ones are in `/rack1`.
 pub const NAMENODE: usize = 0;
@@ -44,10 +44,7 @@ impl Storage {
             first_port + 1
         );
         let mut config = Config::new();
-        [SETTINGS, &own, settings]
-            .iter()
-            .flat_map(|it| it.split_whitespace())
-            .for_each(|it| config.define(it).unwrap());
+        define_all(&mut config, &[SETTINGS, &own, settings]);
         site.write_local("cluster/conf/core-site.xml", config.to_xml());
         site.write_local("cluster/conf/exclude", "");
         let racks = (1..100).map(|node| format!("{} /rack{}\n", Self::host(node), 2 - node % 2));

@@ -9,8 +9,7 @@ use crate::jobs::log_of;
 /// `path` follows that of the list of jobs.
 pub fn get(cluster: &Cluster, path: &str) -> Value {
     let address = cluster.config().lookup("mapreduce.jobhistory.webapp.address").unwrap().unwrap();
-    let answer = cluster.http_get(&address, &format!("/ws/v1/history/mapreduce/jobs{path}"), "");
-    serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap()
+    cluster.get_json(&address, &format!("/ws/v1/history/mapreduce/jobs{path}"))
 }
 
 /// One field of each element.

@@ -12,7 +12,7 @@ use std::process::{Child, Command};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::harness::{Outcome, Site, wait_for, wait_until};
+use crate::harness::{Outcome, Site, is_alive, wait_for, wait_until};
 
 /// Writes a script for Streaming. In it, `$A` is the end of its attempt's id, such as `m_000001_0`, and `hold NAME`
 /// makes the file `NAME` in the site's folder and waits until [`release`] has been called for it.
@@ -32,8 +32,7 @@ pub fn release(site: &Site, name: &str) {
 }
 
 fn wait_for_exit(pid: &str) {
-    let is_alive = || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "));
-    wait_until("a process to end", || !is_alive());
+    wait_until("a process to end", || !is_alive(pid));
 }
 
 pub fn job_id(log: &str) -> Option<String> {

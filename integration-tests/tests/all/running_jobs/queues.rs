@@ -24,8 +24,7 @@ fn write_capacities(site: &Site, settings: &str) {
 
 fn rest(site: &Site, path: &str) -> Value {
     let address = site.config().lookup("yarn.resourcemanager.webapp.address").unwrap().unwrap();
-    let answer = site.http_get(&address, &format!("/ws/v1/cluster{path}"), "");
-    serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap()
+    site.get_json(&address, &format!("/ws/v1/cluster{path}"))
 }
 
 fn inputs(site: &Site, count: usize) {

@@ -15,7 +15,7 @@ use tusk_datanode::DataNode;
 use tusk_namenode::NameNode;
 use tusk_protocol::proto::hdfs::SaveNamespaceRequestProto;
 
-use crate::harness::{noise, wait_until};
+use crate::harness::{define_all, noise, wait_until};
 
 const SETTINGS: &str = "fs.defaultFS=hdfs://localhost:0 dfs.namenode.http-address=localhost:0 dfs.replication=1
     dfs.datanode.address=localhost:0 dfs.datanode.ipc.address=localhost:0 dfs.datanode.http.address=localhost:0
@@ -82,7 +82,7 @@ impl Drop for Servers<'_> {
 
 fn config(root: &Path) -> Config {
     let mut config = Config::from_iter([("hadoop.tmp.dir", root.display())]);
-    SETTINGS.split_whitespace().for_each(|setting| config.define(setting).unwrap());
+    define_all(&mut config, &[SETTINGS]);
     config
 }
 

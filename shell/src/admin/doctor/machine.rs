@@ -4,10 +4,11 @@ use anyhow::Result;
 use rustix::fs::{statfs, statvfs};
 use rustix::process::{Resource, getrlimit};
 use tusk_config::keys::DATA_ROOT;
+use tusk_daemon::Listener;
 
 use super::{Admin, Findings};
 
-/// With six for each connection, fewer are under 1,400 clients.
+/// Fewer are under 1,400 clients.
 const ENOUGH_OPEN_FILES: u64 = 8192;
 const TMPFS_MAGIC: u64 = 0x0102_1994;
 
@@ -15,7 +16,10 @@ pub fn check(admin: &Admin, findings: &mut Findings) -> Result<()> {
     // Servers raise their own limit up to this one.
     if let Some(limit @ ..ENOUGH_OPEN_FILES) = getrlimit(Resource::Nofile).maximum {
         findings.warning(
-            format!("a process may open only {limit} files, so a server takes {} connections a port", limit / 6),
+            format!(
+                "a process may open only {limit} files, so a server takes {} connections a port",
+                limit / Listener::FILES_PER_CONNECTION
+            ),
             "raise the hard limit to 65536 or more: `nofile` in /etc/security/limits.conf, or systemd's LimitNOFILE",
         );
     }

@@ -17,7 +17,13 @@ const TYPO_KEYSTROKES: usize = 2;
 pub fn check(admin: &Admin, findings: &mut Findings) -> Result<()> {
     let config = admin.fs.as_async().config();
     let unusable = Declared::all().filter_map(|key| (key.check)(config).err());
-    let unsupported = [UNSUPPORTED_SECURITY, tusk_namenode::keys::UNSUPPORTED, tusk_yarn::keys::UNSUPPORTED].concat();
+    let unsupported = [
+        UNSUPPORTED_SECURITY,
+        tusk_namenode::keys::UNSUPPORTED,
+        tusk_datanode::keys::UNSUPPORTED,
+        tusk_yarn::keys::UNSUPPORTED,
+    ]
+    .concat();
     let unsupported = unsupported.chunks(1).filter_map(|key| config.refuse_unsupported(key).err());
     let unreadable = [Groups::load(config).err(), Layout::load(config).err()].into_iter().flatten();
     for error in BTreeSet::from_iter(unusable.chain(unsupported).chain(unreadable).map(|error| error.to_string())) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::extract::{Path, Query, State};
 use axum::routing::get;
 use serde_json::{Value, json};
+use tusk_daemon::webhdfs::ANONYMOUS;
 use tusk_protocol::proto::yarn::{
     FinalApplicationStatusProto, GetApplicationsRequestProto, NodeStateProto, YarnApplicationStateProto,
 };
@@ -14,9 +15,6 @@ use crate::resourcemanager::Shared;
 use crate::resourcemanager::overview::ApplicationView;
 use crate::resourcemanager::service::{kill_as, select};
 use crate::rest::{self, Answer, Json, Parameters, Refusal};
-
-/// Who a request comes from if it does not say.
-const ANONYMOUS: &str = "dr.who";
 
 type Cluster = State<Arc<Shared>>;
 
