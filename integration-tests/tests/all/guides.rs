@@ -1,22 +1,23 @@
 //! The README and the guides in `docs/`, followed as they are written.
 //!
 //! A block whose fence names a file is saved as that file, an `sh` block is run, and a `text` block is what the one
-//! before it must print.
+//! before it must print. Other blocks are only shown.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use crate::harness::{Outcome, Site, tusk_command};
+use crate::harness::{Outcome, Site, apache_home, tusk_command};
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
-/// The guides' `tusk up` takes any ports. Their `cargo` builds no second set of dependencies, and fetches none. What
-/// `cargo install` would make is there already; `install/check` runs that for real.
+/// The guides' `tusk up` takes any ports, and their `curl` follows it. Their `cargo` builds no second set of
+/// dependencies, and fetches none. What `cargo install` would make is there already; `install/check` runs that for real.
 const PRELUDE: &str = r#"
 set -e -o pipefail
 tusk() { if [ "$1" = up ]; then command tusk "$@" --free-ports; else command tusk "$@"; fi; }
+curl() { command curl --fail --noproxy '*' "${@/localhost:9870/$(tusk getconf -confKey dfs.namenode.http-address)}"; }
 cargo() {
   [ "$1" != install ] || return 0
   [ ! -e Cargo.toml ] || [ -e Cargo.lock ] || cp "$TUSK_SOURCE/Cargo.lock" .
@@ -51,8 +52,7 @@ fn follow(page: &str, given: &str) {
                 scripts += 1;
             }
             ("text", "") => assert!(printed.contains(body), "{page} promises\n{body}but got\n{printed}"),
-            // A session with a debugger.
-            ("console", "") => {}
+            (_, "") => {}
             (_, file) => fs::write(folder.join(file), body).unwrap(),
         }
     }
@@ -112,4 +112,28 @@ fn the_commands_of_the_reference_pages_run() {
     for page in ["docs/shell.md", "docs/jobs.md", "docs/operating.md"] {
         follow(page, &format!("{CLUSTER}; {files}; tusk dfs -put books /data"));
     }
+}
+
+#[test]
+fn clusters_of_several_shapes_start_and_stop() {
+    follow("docs/running.md", "");
+}
+
+#[test]
+fn an_operator_restores_a_backup() {
+    follow("docs/storage.md", &format!("{CLUSTER}; echo kept | tusk dfs -put - /notes"));
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn a_file_is_uploaded_over_http() {
+    follow("docs/compatibility.md", &format!("{CLUSTER}; echo a > notes.txt"));
+}
+
+#[test]
+#[ignore = "needs Java and Maven"]
+fn a_java_job_is_built_and_run() {
+    let jars = format!("echo \"export HADOOP_CLASSPATH='{}/lib/*'\" > \"$BASH_ENV\"", apache_home().display());
+    let job = r#"cp "$TUSK_SOURCE/bench/java/SortLines.java" ."#;
+    follow("docs/java.md", &format!("{jars}; {job}; tusk up --detach; echo a | tusk dfs -put - in; tusk down"));
 }
