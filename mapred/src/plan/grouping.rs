@@ -29,7 +29,7 @@ pub fn one_each(pieces: Vec<Piece>, nodes: &[Node]) -> Vec<MapPlan> {
 pub enum Deal {
     /// Neighbours, so that a key's values keep the order of the input.
     InOrder,
-    /// Neighbours go to different tasks, so that a stretch of input that is slow to map is shared among them.
+    /// Neighbours within a file go to different tasks, so that a stretch that is slow to map is shared among them.
     InTurn,
 }
 
@@ -52,9 +52,7 @@ pub fn combined(
         let slots = home.map_or(all_slots, |home| nodes[home].slots.into());
         let count = task_count(left_bytes, slots, fair_bytes);
         if deal == Deal::InTurn {
-            let mut numbered = Vec::from_iter((0..).zip(pieces));
-            numbered.sort_by_key(|(number, _)| number % count);
-            pieces = numbered.into_iter().map(|(_, piece)| piece).collect();
+            pieces = in_turn(pieces, count);
         }
         for tasks_left in (1..=count).rev() {
             let room_bytes = if tasks_left == 1 { u64::MAX } else { left_bytes / tasks_left };
@@ -66,6 +64,17 @@ pub fn combined(
         }
     }
     Ok(tasks)
+}
+
+/// Each file's first piece, and every `count`th after it; then those that follow these; and so on.
+fn in_turn(pieces: VecDeque<Piece>, count: u64) -> VecDeque<Piece> {
+    let mut numbered: Vec<(u64, Piece)> = Vec::new();
+    for piece in pieces {
+        let before = numbered.last().filter(|(_, before)| before.split.file == piece.split.file);
+        numbered.push((before.map_or(0, |(number, _)| number + 1), piece));
+    }
+    numbered.sort_by_key(|(number, _)| number % count);
+    numbered.into_iter().map(|(_, piece)| piece).collect()
 }
 
 fn cost(piece: &Piece) -> u64 {
