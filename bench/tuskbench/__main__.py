@@ -33,8 +33,8 @@ PEERS: dict[str, type[Engine]] = {
 }
 GROUPS = sorted({row.group for row in ROWS.values() if row.group})
 UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
-# An input, its copy in the filesystem, a job's spills and its output; and the last three of those, ten times over.
-COPIES_AT_PEAK, TENFOLD_COPIES_AT_PEAK = 4, 32
+# An input, its copy in the filesystem, a job's spills and its output; and those last ten times over, beside all inputs.
+COPIES_AT_PEAK, TENFOLD_COPIES_AT_PEAK = 4, 40
 
 
 def size_in_bytes(text: str) -> int:

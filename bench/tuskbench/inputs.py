@@ -40,9 +40,10 @@ class Inputs:
 
         return self._file("text", chunks())
 
-    @property
-    def tenfold_text(self) -> Path:
-        return self.made("tenfold-text", lambda file: _output_of(["cat", *[self.text] * 10], file))
+    def tenfold_text(self, file: Path) -> Path:
+        """Too large to keep, so each engine writes its own."""
+        _output_of(["cat", *[self.text] * 10], file)
+        return file
 
     def text_files(self, count: int) -> Path:
         return self._folder(f"text-in-{count}", lambda: _pieces(self.text, count))

@@ -29,6 +29,8 @@ class Engine:
     def __init__(self, scratch: Path, tusk: Path) -> None:
         self.tusk = tusk
         self.folder = scratch / type(self).__name__.lower()
+        # A place for an input that lasts for one row.
+        self.spare_file = self.folder / "input"
         # HADOOP_CONF_DIR may name a production cluster, and unbuffered output would slow the scripts.
         self.env = {
             name: value for name, value in os.environ.items() if not name.startswith(("HADOOP_", "PYTHONUNBUFFERED"))
@@ -49,6 +51,7 @@ class Engine:
     def tidy_up(self) -> None:
         """Frees what a row has left."""
         self.end_programs()
+        self.spare_file.unlink(missing_ok=True)
 
     def end_programs(self) -> None:
         while self._programs:

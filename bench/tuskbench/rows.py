@@ -127,38 +127,6 @@ _ROWS = [
         {ShellPipeline: jobs.piped},
         is_on_hadoop=False,
     ),
-    *(
-        _on_tusk(f"{job}-tenfold", f"{job}, ten times {{size}}", partial(jobs.tenfold, job, source), "tenfold")
-        for job, source in _TENFOLD.items()
-    ),
-    _on_tusk("terasort-tenfold", "terasort, ten times {size}", partial(jobs.tenfold_sort, []), "tenfold"),
-    _on_tusk(
-        "bounded-sort",
-        "terasort, ten times {size}, in tasks of 256 MB",
-        partial(jobs.tenfold_sort, jobs.SMALL_TASKS),
-        "bounded",
-    ),
-    _on_tusk(
-        "bounded-keys",
-        "a count of 100 million distinct keys, in tasks of 256 MB",
-        lambda cluster, inputs: jobs.example("wordcount", inputs.numbers(10**8), cluster, {}, *jobs.SMALL_TASKS),
-        "bounded",
-    ),
-    _on_tusk(
-        "bounded-values",
-        "one key with 2 GB of values, in tasks of 256 MB",
-        lambda cluster, inputs: jobs.streaming(cluster, inputs.one_key(2 * 10**9), "cat", "wc -c", *jobs.SMALL_TASKS),
-        "bounded",
-    ),
-    Row(
-        "put-tenfold",
-        "`-put` of ten times {size}",
-        lambda cluster, inputs: storage.put(cluster, inputs.tenfold_text),
-        {PlainCopy: lambda disk, inputs: disk.copy(inputs.tenfold_text)},
-        is_on_hadoop=False,
-        is_repeatable=False,
-        group="tenfold",
-    ),
     Row(
         "put",
         "`-put` of {size}",
@@ -190,6 +158,39 @@ _ROWS = [
     ),
     _on_tusk("page-folder", f"the page of a folder of {pages.FILES:,} files", pages.folder, "pages"),
     _on_tusk("page-job", f"the page of a job of {pages.TASKS:,} tasks", pages.job, "pages"),
+    # Freeing what these leave slows the disk for a while, which the CPU times after them can bear.
+    Row(
+        "put-tenfold",
+        "`-put` of ten times {size}",
+        lambda cluster, inputs: storage.put(cluster, inputs.tenfold_text(cluster.spare_file)),
+        {PlainCopy: lambda disk, inputs: disk.copy(inputs.tenfold_text(disk.spare_file))},
+        is_on_hadoop=False,
+        is_repeatable=False,
+        group="tenfold",
+    ),
+    *(
+        _on_tusk(f"{job}-tenfold", f"{job}, ten times {{size}}", partial(jobs.tenfold, job, source), "tenfold")
+        for job, source in _TENFOLD.items()
+    ),
+    _on_tusk("terasort-tenfold", "terasort, ten times {size}", partial(jobs.tenfold_sort, []), "tenfold"),
+    _on_tusk(
+        "bounded-sort",
+        "terasort, ten times {size}, in tasks of 256 MB",
+        partial(jobs.tenfold_sort, jobs.SMALL_TASKS),
+        "bounded",
+    ),
+    _on_tusk(
+        "bounded-keys",
+        "a count of 100 million distinct keys, in tasks of 256 MB",
+        lambda cluster, inputs: jobs.example("wordcount", inputs.numbers(10**8), cluster, {}, *jobs.SMALL_TASKS),
+        "bounded",
+    ),
+    _on_tusk(
+        "bounded-values",
+        "one key with 2 GB of values, in tasks of 256 MB",
+        lambda cluster, inputs: jobs.streaming(cluster, inputs.one_key(2 * 10**9), "cat", "wc -c", *jobs.SMALL_TASKS),
+        "bounded",
+    ),
     *(
         Row(f"calls-{name}", f"{title}, {{tree}} times", partial(namenode.calls, name), group="calls")
         for name, title in namenode.OPERATIONS.items()
