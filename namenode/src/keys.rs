@@ -40,7 +40,8 @@ tusk_config::keys! {
     pub STORAGE_POLICIES_ENABLED: bool = "dfs.storage.policy.enabled", default "true";
     /// A read updates a file's access time once that is this old. Zero turns access times off.
     pub ACCESS_TIME_PRECISION: Millis = "dfs.namenode.accesstime.precision", default "3600000";
-    /// The minutes that the shell's removed files stay in the trash. Zero turns the trash off.
+    /// The minutes that the shell's removed files stay in the trash. Zero turns the trash off. Unless it is set,
+    /// local files are deleted at once, and so are those of a NameNode of Apache's that has no trash.
     pub TRASH_MINUTES: f64 = "fs.trash.interval", default "1440";
     /// The minutes between the trash's checkpoints. Zero means `fs.trash.interval`.
     pub TRASH_CHECKPOINT_MINUTES: f64 = "fs.trash.checkpoint.interval", default "0";

@@ -117,7 +117,7 @@ impl Disk {
     }
 
     /// Removes a file's name at once, and frees a large one's room bit by bit. A filesystem that discards gigabytes in
-    /// one go holds up every sync meanwhile. Whoever is still reading the file finds it cut short.
+    /// one go holds up every sync meanwhile. Whoever is still reading the file must hold a lock on it.
     pub fn remove_gently(&self, path: &Path) -> io::Result<()> {
         let file = File::options().write(true).open(path);
         self.remove(path)?;
@@ -125,6 +125,7 @@ impl Disk {
         // Another name of it may be someone's backup.
         if about.nlink() == 0 && about.len() > FREED_AT_ONCE_BYTES {
             let shrink = move || {
+                file.lock()?;
                 (0..about.len() / FREED_AT_ONCE_BYTES).rev().try_for_each(|steps| {
                     thread::sleep(FREEING_PAUSE);
                     file.set_len(steps * FREED_AT_ONCE_BYTES)
@@ -188,17 +189,18 @@ fn parent(path: &Path) -> &Path {
 }
 
 #[test]
-fn a_gentle_removal_spares_a_file_that_has_another_name() {
+fn a_gentle_removal_spares_a_file_that_has_another_name_or_a_lock() {
     let dir = tempfile::tempdir().unwrap();
-    let [kept, link, lone] = ["kept", "link", "lone"].map(|name| dir.path().join(name));
-    let len = 3 * FREED_AT_ONCE_BYTES;
-    let files = [&kept, &lone].map(|path| File::create(path).unwrap());
+    let paths = ["linked", "locked", "lone"].map(|name| dir.path().join(name));
+    let (files, len) = (paths.each_ref().map(|path| File::create(path).unwrap()), 3 * FREED_AT_ONCE_BYTES);
     files.iter().for_each(|file| file.set_len(len).unwrap());
-    fs::hard_link(&kept, &link).unwrap();
-    [&link, &lone].iter().for_each(|path| Disk::default().remove_gently(path).unwrap());
-    assert!(!link.exists() && !lone.exists());
-    while files[1].metadata().unwrap().len() > 0 {
+    fs::hard_link(&paths[0], dir.path().join("backup")).unwrap();
+    files[1].lock_shared().unwrap();
+    paths.iter().for_each(|path| Disk::default().remove_gently(path).unwrap());
+    assert!(!paths.iter().any(|path| path.exists()));
+    let lens = || files.each_ref().map(|file| file.metadata().unwrap().len());
+    while lens()[2] > 0 {
         thread::yield_now();
     }
-    assert_eq!(files[0].metadata().unwrap().len(), len);
+    assert_eq!(lens(), [len, len, 0]);
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use tokio::runtime::Handle;
-use tokio::task::JoinSet;
+use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{Instant, sleep_until};
 use tusk_daemon::CancellationToken;
 use tusk_namenode::Generated;
@@ -42,8 +42,9 @@ impl<'n> Callers<'n> {
         let (start, over) = (Instant::now(), CancellationToken::new());
         let calls = call_until(over.clone(), clients, self.files, self.readable.clone());
         let (probe, is_over) = (tempfile::tempfile_in(&self.namenode.folder)?, over.clone());
-        let (calls, syncs) =
-            (self.runtime.spawn(calls), self.runtime.spawn_blocking(move || longest_sync(&probe, &is_over)));
+        // From there, so that the new thread has the callers' priority.
+        let syncs = self.runtime.spawn(async { spawn_blocking(move || longest_sync(&probe, &is_over)).await });
+        let calls = self.runtime.spawn(calls);
         let outcome = event.await;
         over.cancel();
         println!("seconds for {name}: {:.1}", start.elapsed().as_secs_f64());
@@ -59,7 +60,7 @@ impl<'n> Callers<'n> {
             let (time, _) = times[(times.len() as f64 * share).ceil() as usize - 1];
             println!("ms that {label} stay under, during {name}: {:.1}", time.as_secs_f64() * 1000.0);
         }
-        println!("ms for the slowest bare sync, during {name}: {:.1}", syncs.await??.as_secs_f64() * 1000.0);
+        println!("ms for the slowest bare sync, during {name}: {:.1}", syncs.await???.as_secs_f64() * 1000.0);
         Ok(())
     }
 }

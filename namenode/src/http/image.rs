@@ -37,7 +37,10 @@ async fn send_image(core: &Core, is_browser: bool) -> Result<Response, Error> {
         Some(path) => path,
         None => core.journal.checkpoint().await?,
     };
-    let file = File::open(&path).await?;
+    let file = File::open(&path).await?.into_std().await;
+    // Or later checkpoints would free it under a slow download.
+    file.try_lock_shared().map_err(io::Error::from)?;
+    let file = File::from_std(file);
     let name = path.file_name().unwrap_or_default().display().to_string();
     let headers = [
         (header::CONTENT_TYPE.as_str(), "application/octet-stream".to_owned()),
