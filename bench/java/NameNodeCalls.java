@@ -31,19 +31,13 @@ public class NameNodeCalls {
     namenode.setAccessible(true);
     namenode.set(null, ((DistributedFileSystem) FileSystem.get(conf)).getClient().getNamenode());
 
-    OperationStatsBase operation = operation(benchmark, args[0], threads, threads * calls);
     ExecutorService pool = Executors.newFixedThreadPool(threads);
-    List<Callable<Void>> callers = IntStream.range(0, threads).<Callable<Void>>mapToObj(thread -> () -> {
-      String argument = operation.getExecutionArgument(thread);
-      for (int call = 0; call < calls; call++) {
-        operation.executeOp(thread, call, argument);
-      }
-      return null;
-    }).toList();
+    List<Callable<Void>> callers = List.of();
     try (Scanner lines = new Scanner(System.in)) {
       while (lines.hasNextLine()) {
         if (lines.nextLine().equals("prepare")) {
-          operation.generateInputs(IntStream.range(0, threads).map(thread -> calls).toArray());
+          // A used one would go on with other names than those of the files that it makes.
+          callers = prepare(operation(benchmark, args[0], threads, threads * calls), threads, calls);
         } else {
           for (Future<Void> caller : pool.invokeAll(callers)) {
             caller.get();
@@ -54,6 +48,17 @@ public class NameNodeCalls {
     } finally {
       pool.shutdown();
     }
+  }
+
+  private static List<Callable<Void>> prepare(OperationStatsBase operation, int threads, int calls) throws Exception {
+    operation.generateInputs(IntStream.range(0, threads).map(thread -> calls).toArray());
+    return IntStream.range(0, threads).<Callable<Void>>mapToObj(thread -> () -> {
+      String argument = operation.getExecutionArgument(thread);
+      for (int call = 0; call < calls; call++) {
+        operation.executeOp(thread, call, argument);
+      }
+      return null;
+    }).toList();
   }
 
   private static OperationStatsBase operation(NNThroughputBenchmark benchmark, String name, int threads, int count) {

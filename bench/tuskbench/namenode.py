@@ -1,5 +1,6 @@
 """What a NameNode costs: CPU time per call, memory per file, the time to load an image, and how it bears up."""
 
+import hashlib
 import re
 import shutil
 import subprocess
@@ -38,18 +39,31 @@ def calls(operation: str, cluster: Cluster, inputs: Inputs) -> Trial:
     run(["javac", "-proc:none", "-cp", Hadoop.class_path(), "-d", classes, ROOT / "bench/java/NameNodeCalls.java"])
     command = _hadoop_tool(classes, "NameNodeCalls", operation, str(THREADS), str(per_thread))
     ask, cpu_seconds = cluster.converse(command), []
+    is_edit, before = operation not in ("fileStatus", "open"), ""
+
+    def paths() -> str:
+        """Those in the folder, which is missing until the first call makes it."""
+        found = sorted(line for line in cluster.prepare("-find", "/").split() if line.startswith(folder.encode()))
+        return hashlib.sha256(b"\n".join(found)).hexdigest()
 
     def prepare() -> None:
+        nonlocal before
         cluster.remove(folder)
         ask("prepare")
+        before = paths()
+
+    def output() -> str:
+        if ((after := paths()) != before) != is_edit:
+            raise BenchError(f"{operation} on {cluster.name} did not have its effect")
+        return after
 
     def work() -> None:
-        before = server_cpu_seconds(cluster.namenode_pid())
+        start = server_cpu_seconds(cluster.namenode_pid())
         ask("run")
-        cpu_seconds.append(server_cpu_seconds(cluster.namenode_pid()) - before)
+        cpu_seconds.append(server_cpu_seconds(cluster.namenode_pid()) - start)
 
     def reset() -> None:
-        if operation not in ("fileStatus", "open"):
+        if is_edit:
             prepare()
 
     prepare()
@@ -57,7 +71,7 @@ def calls(operation: str, cluster: Cluster, inputs: Inputs) -> Trial:
     reset()
     return Trial(
         work,
-        output=lambda: cluster.prepare("-count", folder).decode(),
+        output=output,
         reset=reset,
         figures=lambda: {"µs of the NameNode's CPU per call": min(cpu_seconds) / (THREADS * per_thread) * 1e6},
     )
