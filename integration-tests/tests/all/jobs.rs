@@ -18,6 +18,8 @@ use crate::harness::{Cluster, Outcome, Site};
 const BLOCK_BYTES: usize = 32 << 10;
 const BLOCKS: usize = 24;
 pub const SMALL_BLOCKS: &str = "-D dfs.blocksize=32k -D dfs.namenode.fs-limits.min-block-size=512";
+/// For tests that count attempts. A slow task gets a twin, so their number would depend on the machine's load.
+pub const NO_TWINS: &str = "-D mapreduce.map.speculative=false -D mapreduce.reduce.speculative=false";
 
 /// Real text that fills [`BLOCKS`] blocks: this project's own source.
 pub fn text() -> Vec<u8> {
@@ -97,7 +99,8 @@ pub fn write_round_robin(cluster: &Cluster, path: &str, text: &[u8], workers: us
 #[test]
 fn every_worker_maps_the_blocks_that_it_holds() {
     let one_core = "-D yarn.nodemanager.resource.cpu-vcores=1";
-    let cluster = Cluster::up(&format!("--workers 4 --racks 2 -D dfs.replication=1 {one_core} {SMALL_BLOCKS}"));
+    let cluster =
+        Cluster::up(&format!("--workers 4 --racks 2 -D dfs.replication=1 {one_core} {SMALL_BLOCKS} {NO_TWINS}"));
     let text = text();
     write_round_robin(&cluster, "/in", &text, 4);
 
@@ -144,7 +147,7 @@ fn a_small_job_runs_in_its_master_and_leaves_only_its_output() {
 
 #[test]
 fn a_job_without_reducers_writes_a_file_for_each_block() {
-    let cluster = Cluster::up(&format!("--workers 2 {SMALL_BLOCKS}"));
+    let cluster = Cluster::up(&format!("--workers 2 {SMALL_BLOCKS} {NO_TWINS}"));
     let text = text();
     cluster.fs().write(&cluster.path("/in"), &text).unwrap();
     let log = log_of(cluster.tusk("example wordcount -D mapreduce.job.reduces=0 /in /out"));

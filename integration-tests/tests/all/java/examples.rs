@@ -19,7 +19,7 @@ fn word_count_runs_its_maps_where_their_blocks_lie() {
 
     let log = log_of(cluster.apache("example wordcount /lines /out"));
     assert_eq!(cluster.tusk("dfs -cat /out/part-r-00000").ok(), POEMS_COUNTS);
-    assert_eq!(["Launched map tasks", "Data-local map tasks"].map(|name| counter(&log, name)), [2, 2]);
+    assert_eq!(["Launched map tasks", "Data-local map tasks"].map(|name| counter(&log, name)), [2, 2], "{log}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod others;
 use tusk_config::account_name;
 
 use crate::harness::{Cluster, Outcome, Site};
+use crate::jobs::NO_TWINS;
 
 /// Containers' JVMs are too short-lived for the optimizing compiler to pay.
 const LIGHT_JVMS: &str = "yarn.nodemanager.admin-env.JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1";
@@ -18,7 +19,7 @@ const POEMS_COUNTS: &str = "be\t2\nnot\t1\nor\t1\nto\t2\n";
 
 /// It has [`POEM`] in `/in`.
 fn cluster(options: &str) -> Cluster {
-    let cluster = Cluster::up(&format!("-D {LIGHT_JVMS} {options}"));
+    let cluster = Cluster::up(&format!("-D {LIGHT_JVMS} {NO_TWINS} {options}"));
     cluster.fs().write(&cluster.path("/in"), POEM.as_bytes()).unwrap();
     cluster
 }

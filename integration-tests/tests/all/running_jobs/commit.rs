@@ -6,7 +6,7 @@ use rustix::process::{Signal, kill_process};
 
 use super::{Submitter, release, script, wait_for_hold};
 use crate::harness::{Cluster, Compute, Outcome, Site, wait_until};
-use crate::jobs::{SMALL_BLOCKS, counter, log_of, paths, write_round_robin};
+use crate::jobs::{NO_TWINS, SMALL_BLOCKS, counter, log_of, paths, write_round_robin};
 
 fn lines(count: usize) -> String {
     (0..count).map(|number| format!("{number:07}\n")).collect()
@@ -58,8 +58,8 @@ fn no_record_is_lost_or_doubled_when_a_map_with_random_keys_runs_again() {
 
 #[test]
 fn a_flipped_byte_in_an_output_that_is_fetched_to_disk_has_the_map_run_again() {
-    let one_core = "-D yarn.nodemanager.resource.cpu-vcores=1 -D mapreduce.map.speculative=false";
-    let cluster = Cluster::up(&format!("--workers 2 -D dfs.replication=1 {one_core} {SMALL_BLOCKS}"));
+    let one_core = "-D yarn.nodemanager.resource.cpu-vcores=1";
+    let cluster = Cluster::up(&format!("--workers 2 -D dfs.replication=1 {one_core} {SMALL_BLOCKS} {NO_TWINS}"));
     write_round_robin(&cluster, "/in", lines(8192).as_bytes(), 2);
     // The reduce runs beside the first map, which ends last.
     let flip =
