@@ -6,24 +6,38 @@ pub const LANES: usize = 4;
 /// The CRCs of the `LANES` chunks that `data` consists of, if this processor has a quick way.
 #[cfg(target_arch = "x86_64")]
 pub fn side_by_side(data: &[u8]) -> Option<[u32; LANES]> {
-    use std::arch::x86_64::_mm_crc32_u64;
+    let has_features = is_x86_feature_detected!("sse4.2") && is_x86_feature_detected!("pclmulqdq");
+    // SAFETY: the processor has the features.
+    (data.len().is_multiple_of(16 * LANES) && has_features).then(|| unsafe { on_two_units(data.as_chunks().0) })
+}
 
-    #[target_feature(enable = "sse4.2")]
-    fn with_sse(words: &[[u8; 8]]) -> [u32; LANES] {
-        let len = words.len() / LANES;
-        let chunks: [_; LANES] = std::array::from_fn(|lane| &words[lane * len..][..len]);
-        let mut crcs = [u64::from(u32::MAX); LANES];
-        for index in 0..len {
-            for (crc, chunk) in crcs.iter_mut().zip(chunks) {
-                *crc = _mm_crc32_u64(*crc, u64::from_le_bytes(chunk[index]));
-            }
-        }
-        crcs.map(|crc| !crc as u32)
+/// Two chunks go through the CRC instruction, while the multiplier, which would be idle, folds each of the other two
+/// into one word with the same CRC.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "sse4.2,pclmulqdq")]
+fn on_two_units(words: &[[u8; 16]]) -> [u32; LANES] {
+    use std::arch::x86_64::*;
+
+    // x^159 and x^95 modulo the polynomial, which move the two halves of a word past the next.
+    let shift = _mm_set_epi64x(0x493c_7d27, 0xf20c_0dfe);
+    let load = |word: u128| _mm_set_epi64x((word >> 64) as i64, word as i64);
+    let unload = |word| u128::from(_mm_extract_epi64::<1>(word) as u64) << 64 | _mm_cvtsi128_si64(word) as u64 as u128;
+    let feed = |crc, word: u128| _mm_crc32_u64(_mm_crc32_u64(crc, word as u64), (word >> 64) as u64);
+    let fold = |sum, word| {
+        let halves = _mm_xor_si128(_mm_clmulepi64_si128::<0x00>(sum, shift), _mm_clmulepi64_si128::<0x11>(sum, shift));
+        _mm_xor_si128(halves, load(word))
+    };
+
+    let (len, start) = (words.len() / LANES, u64::from(u32::MAX));
+    let chunks: [_; LANES] = std::array::from_fn(|lane| &words[lane * len..][..len]);
+    let word = |lane: usize, index: usize| u128::from_le_bytes(chunks[lane][index]);
+    let mut crcs = [feed(start, word(0, 0)), feed(start, word(1, 0))];
+    let mut sums = [load(word(2, 0) ^ u128::from(start)), load(word(3, 0) ^ u128::from(start))];
+    for index in 1..len {
+        crcs = [feed(crcs[0], word(0, index)), feed(crcs[1], word(1, index))];
+        sums = [fold(sums[0], word(2, index)), fold(sums[1], word(3, index))];
     }
-
-    let suits = data.len().is_multiple_of(8 * LANES) && is_x86_feature_detected!("sse4.2");
-    // SAFETY: the processor has the feature.
-    suits.then(|| unsafe { with_sse(data.as_chunks().0) })
+    [crcs[0], crcs[1], feed(0, unload(sums[0])), feed(0, unload(sums[1]))].map(|crc| !crc as u32)
 }
 
 #[cfg(not(target_arch = "x86_64"))]
