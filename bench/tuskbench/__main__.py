@@ -83,6 +83,9 @@ def measure_engine(engine: Engine, rows: list[Row], inputs: Inputs, runs: int) -
 def main() -> None:
     arguments = parse_arguments()
     rows = [row for name, row in ROWS.items() if {name, row.group} & set(arguments.rows or ROWS)]
+    charted = [row for row in rows if row.name in CHARTED]
+    if arguments.chart and not charted:
+        raise BenchError(f"--chart has nothing to draw: add one of the rows {', '.join(sorted(CHARTED))}")
     folder = arguments.dir.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     copies = TENFOLD_COPIES_AT_PEAK if {row.group for row in rows} & {"tenfold", "bounded"} else COPIES_AT_PEAK
@@ -101,7 +104,7 @@ def main() -> None:
         results = {engine.name: measure_engine(engine, rows, inputs, arguments.runs) for engine in engines}
     print(report(rows, results, inputs, arguments.runs))
     if arguments.chart:
-        arguments.chart.write_text(chart({row: title(row, inputs) for row in rows if row.name in CHARTED}, results))
+        arguments.chart.write_text(chart({row: title(row, inputs) for row in charted}, results))
 
 
 if __name__ == "__main__":

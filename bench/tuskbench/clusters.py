@@ -1,5 +1,6 @@
 """tusk and Apache Hadoop, each as a cluster of one worker, behind the command line that they share."""
 
+import contextlib
 import getpass
 import os
 import shutil
@@ -13,6 +14,7 @@ from xml.etree import ElementTree
 
 from .measure import Engine
 from .shell import ROOT, digest_of_output
+from .waiting import require
 
 Settings = Mapping[str, object]
 
@@ -90,6 +92,25 @@ class Cluster(Engine):
 
     def remove(self, path: str) -> None:
         self.prepare("-rm", "-r", "-f", "-skipTrash", path)
+
+    def free(self, path: str) -> None:
+        """Removes a path in the root folder, and waits for its replicas to go, or the next run would pay for that."""
+        entries = (line.split() for line in self.prepare("-du", "/").decode().splitlines())
+        length = sum(int(words[0]) for words in entries if words[-1] == path)
+        before = self._block_lengths()
+        self.remove(path)
+        require(
+            lambda: sum(before[name] for name in before.keys() - self._block_lengths()) >= length,
+            f"the DataNodes to delete {path}",
+        )
+
+    def _block_lengths(self) -> dict[str, int]:
+        lengths = {}
+        for folder, _, names in os.walk(self.folder):
+            for name in (name for name in names if name.startswith("blk_") and "." not in name):
+                with contextlib.suppress(FileNotFoundError):
+                    lengths[name] = Path(folder, name).stat().st_size
+        return lengths
 
     def tidy_up(self) -> None:
         super().tidy_up()

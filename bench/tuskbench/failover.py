@@ -14,9 +14,9 @@ from pathlib import Path
 
 from .clusters import CORES, Tusk
 from .shell import ROOT, BenchError, build_tusk, log
+from .waiting import PATIENCE_SECONDS
 
 FILES_PER_FOLDER = 10_000
-PATIENCE_SECONDS = 120
 
 
 class Group(Tusk):

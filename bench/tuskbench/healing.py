@@ -2,16 +2,12 @@
 
 import re
 import subprocess
-import time
-from collections.abc import Callable
 
 from .clusters import Cluster
 from .inputs import Inputs
 from .measure import Trial
-from .shell import BenchError
+from .waiting import require, wait_until
 
-# With its defaults Hadoop would take most of an hour, so the wait is cut short and reported as such.
-PATIENCE_SECONDS = 120
 # Only shortens the wait before the clock starts.
 QUICK_DEATH = {"dfs.namenode.heartbeat.recheck-interval": 500}
 
@@ -32,25 +28,12 @@ def heal(cluster: Cluster, inputs: Inputs) -> Trial:
         return full_nodes == 2 and "Under replicated blocks: 0\n" in live
 
     victim = cluster.add_datanode()
-    _require(lambda: "Live datanodes (2)" in report() and "Safe mode" not in report(), "a second DataNode")
+    require(lambda: "Live datanodes (2)" in report() and "Safe mode" not in report(), "a second DataNode")
     cluster.run([cluster.tusk, "dfs", "-D", "dfs.replication=2", "-put", inputs.small_files, "/healed"])
-    _require(is_healed, "two replicas of every file")
+    require(is_healed, "two replicas of every file")
     cluster.add_datanode()
-    _require(lambda: "Live datanodes (3)" in report(), "a third DataNode")
+    require(lambda: "Live datanodes (3)" in report(), "a third DataNode")
     victim.kill()
-    _require(lambda: "Dead datanodes (1)" in report(), "the DataNode to be declared dead")
-    return Trial(work=lambda: _wait_until(is_healed), output=lambda: cluster.digest("/healed/*"))
-
-
-def _wait_until(holds: Callable[[], bool]) -> bool:
-    start = time.monotonic()
-    while not holds():
-        if time.monotonic() - start > PATIENCE_SECONDS:
-            return False
-        time.sleep(0.03)
-    return True
-
-
-def _require(holds: Callable[[], bool], what: str) -> None:
-    if not _wait_until(holds):
-        raise BenchError(f"gave up waiting for {what}")
+    require(lambda: "Dead datanodes (1)" in report(), "the DataNode to be declared dead")
+    # With its defaults Hadoop would take most of an hour, so a wait that is cut short is reported as such.
+    return Trial(work=lambda: wait_until(is_healed), output=lambda: cluster.digest("/healed/*"))

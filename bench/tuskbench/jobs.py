@@ -31,7 +31,7 @@ SMALL_TASKS = [f"-Dmapreduce.{kind}.memory.mb=256" for kind in ("map", "reduce")
 
 def into_output(cluster: Cluster, work: Callable[[], object], output: Callable[[], str] | None = None) -> Trial:
     """Work that fills `OUTPUT`. By default its part files are compared."""
-    return Trial(work, output or (lambda: cluster.digest(f"{OUTPUT}/part-*")), lambda: cluster.remove(OUTPUT))
+    return Trial(work, output or (lambda: cluster.digest(f"{OUTPUT}/part-*")), lambda: cluster.free(OUTPUT))
 
 
 def job(cluster: Cluster, source: Path, run: Callable[[str, str], None]) -> Trial:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from . import commands, examples, healing, jobs, namenode, pages, storage
+from . import commands, examples, healing, jobs, namenode, pages, storage, waiting
 from .clusters import Cluster, Hadoop, Tusk, UntunedHadoop
 from .crossed import HadoopsJobOnTusk, TusksJobOnHadoop
 from .inputs import Inputs
@@ -209,7 +209,7 @@ _ROWS = [
         healing.heal,
         {UntunedHadoop: healing.heal},
         is_repeatable=False,
-        patience_seconds=healing.PATIENCE_SECONDS,
+        patience_seconds=waiting.PATIENCE_SECONDS,
     ),
     _on_tusk("put-three", "`-put` of {size}, three replicas", storage.put_three_replicas),
     *(

@@ -13,7 +13,7 @@ def put(cluster: Cluster, source: Path, *hadoop_flags: str) -> Trial:
     return Trial(
         work=lambda: cluster.dfs("-put", *cluster.tuning(*hadoop_flags), source, target),
         output=lambda: cluster.digest(f"{target}/*" if source.is_dir() else target),
-        reset=lambda: cluster.remove(target),
+        reset=lambda: cluster.free(target),
     )
 
 
@@ -45,7 +45,7 @@ def upload(cluster: Cluster, inputs: Inputs) -> Trial:
     return Trial(
         work=lambda: cluster.curl("/uploaded", "CREATE", "--upload-file", inputs.text),
         output=lambda: cluster.digest("/uploaded"),
-        reset=lambda: cluster.remove("/uploaded"),
+        reset=lambda: cluster.free("/uploaded"),
     )
 
 
