@@ -120,11 +120,21 @@ impl BlockManager {
         census.serving.iter().copied().chain(self.arrivals_of(slot).iter().map(|arrival| arrival.target)).collect()
     }
 
+    /// A node with no replica or, failing that, one whose damaged replica the copy will replace once it is whole.
     fn choose_target(&mut self, stored: StoredBlock, census: &Census) -> Option<NodeId> {
+        let mut excluded: Vec<_> = self.replicas.all_holders(stored.slot()).collect();
+        self.choose_target_except(&excluded, stored, census).or_else(|| {
+            let sightings = self.replicas.sightings(stored.slot()).iter();
+            let damaged = Vec::from_iter(sightings.filter(|it| it.is_damaged(stored.block())).map(|it| it.node));
+            excluded.retain(|node| !damaged.contains(node));
+            self.choose_target_except(&excluded, stored, census)
+        })
+    }
+
+    fn choose_target_except(&mut self, excluded: &[NodeId], stored: StoredBlock, census: &Census) -> Option<NodeId> {
         let existing = self.expected_holders(stored.slot(), census);
-        let excluded: Vec<_> = self.replicas.all_holders(stored.slot()).collect();
         let len_bytes = stored.block().len_bytes;
-        let wish = Wish { count: 1, len_bytes, existing: &existing, excluded: &excluded, ..Wish::default() };
+        let wish = Wish { count: 1, len_bytes, existing: &existing, excluded, ..Wish::default() };
         let target = self.nodes.choose(&wish, &mut self.random).pop()?;
         // When only a rack is lacking, a further replica on the same one would just be deleted again.
         let adds_rack = existing.iter().all(|&holder| self.nodes[holder].rack != self.nodes[target].rack);
@@ -159,6 +169,10 @@ impl BlockManager {
 
     pub(super) fn arrivals_of(&self, slot: BlockSlot) -> &[Arrival] {
         self.arrivals.get(&slot).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn is_expected(&self, slot: BlockSlot, node: NodeId) -> bool {
+        self.arrivals_of(slot).iter().any(|arrival| arrival.target == node)
     }
 
     /// A node has reported a good replica.

@@ -190,6 +190,11 @@ impl ReplicaMap {
 }
 
 impl Sighting {
+    /// Whether it is `block` with some bad bytes, and is not on its way out.
+    pub fn is_damaged(&self, block: Block) -> bool {
+        self.delete_ordered.is_none() && self.replica == Replica { block, state: ReplicaState::Corrupt }
+    }
+
     pub fn vouches_for(&self, block: Block) -> bool {
         self.replica == Replica { block, state: ReplicaState::Finalized } && self.delete_ordered.is_none()
     }

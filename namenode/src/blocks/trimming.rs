@@ -25,9 +25,11 @@ impl BlockManager {
     }
 
     /// A block needs a copy and every node that could take one has a flawed replica, so one of those must go first.
+    /// A damaged one stays: the source may be damaged too, elsewhere, and readers would then need both.
     pub(super) fn make_room(&mut self, stored: StoredBlock, census: &Census, now: Instant) {
         let has_source = census.good().any(|node| self.nodes[node].is_responsive() && self.nodes[node].has_reported);
-        let flawed = self.flawed(stored).into_iter().find(|flawed| self.nodes[flawed.node].is_dependable());
+        let can_go = |flawed: &Sighting| self.nodes[flawed.node].is_dependable() && !flawed.is_damaged(stored.block());
+        let flawed = self.flawed(stored).into_iter().find(can_go);
         let is_making_room = self.replicas.sightings(stored.slot()).iter().any(|other| other.delete_ordered.is_some());
         // Until a copy has arrived, nothing shows that the source's own bytes are sound.
         let is_copying = !self.arrivals_of(stored.slot()).is_empty();
@@ -42,7 +44,7 @@ impl BlockManager {
 
     /// Leaves out a node whose newer report is expected, since what it last said may be overtaken already.
     fn flawed(&self, stored: StoredBlock) -> Vec<Sighting> {
-        let is_expected = |node| self.arrivals_of(stored.slot()).iter().any(|arrival| arrival.target == node);
+        let is_expected = |node| self.is_expected(stored.slot(), node);
         let sightings = self.replicas.sightings(stored.slot()).iter().filter(|sighting| {
             let node = &self.nodes[sighting.node];
             sighting.delete_ordered.is_none() && node.is_live() && node.has_reported && !is_expected(node.id)

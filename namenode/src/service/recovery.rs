@@ -161,10 +161,12 @@ async fn report_bad_blocks(
     request: ReportBadBlocksRequestProto,
 ) -> Reply<ReportBadBlocksResponseProto> {
     for located in request.blocks.iter().filter(|located| located.b.pool_id == core.identity.block_pool_id) {
-        for node in &located.locs {
-            let (block, uuid) = (Block::from(&located.b), &node.id.datanode_uuid);
-            core.shared.update(|state, now| state.blocks.report_corrupt(state.namespace.tree(), block, uuid, now));
-        }
+        // All at once, or one would be copied over the other.
+        core.shared.update(|state, now| {
+            for uuid in located.locs.iter().map(|node| &node.id.datanode_uuid) {
+                state.blocks.report_corrupt(state.namespace.tree(), Block::from(&located.b), uuid, now);
+            }
+        });
     }
     Ok(ReportBadBlocksResponseProto {})
 }

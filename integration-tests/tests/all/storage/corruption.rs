@@ -16,6 +16,20 @@ fn a_reader_gets_the_right_bytes_and_the_bad_replicas_are_replaced() {
 }
 
 #[test]
+fn a_file_stays_readable_while_its_replicas_are_damaged_in_different_places() {
+    let storage = Storage::start(2, "dfs.replication=2");
+    let (path, content) = store_sample(&storage, "/f", 2);
+    let block = &storage.blocks(&path)[1];
+    Storage::flip(&storage.replica_file(block, 1), 5);
+    Storage::flip(&storage.replica_file(block, 2), 40_000);
+    wait_until("both to be found", || {
+        assert!(storage.fs().read(&path).unwrap() == content);
+        storage.tusk("fsck / -list-corruptfileblocks").stdout.contains("has 1 CORRUPT")
+    });
+    assert!(storage.fs().read(&path).unwrap() == content);
+}
+
+#[test]
 fn the_scanner_finds_what_nobody_reads() {
     let storage =
         Storage::start(3, "dfs.block.scanner.volume.bytes.per.second=100m dfs.datanode.scan.period.hours=0.0001");

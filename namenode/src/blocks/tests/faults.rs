@@ -82,6 +82,22 @@ fn replicas_that_are_all_corrupt_are_kept() {
 }
 
 #[test]
+fn a_damaged_replica_stays_until_a_whole_copy_replaces_it() {
+    for is_source_sound in [true, false] {
+        let mut cluster = Cluster::new(2, 1, 1);
+        let block = cluster.put("/f", 2, 0);
+        if !is_source_sound {
+            cluster.nodes[0].rotten.insert(block.id);
+        }
+        cluster.store(1, block, ReplicaState::Corrupt);
+        cluster.run(40);
+        let expected = if is_source_sound { (2, 0) } else { (0, 1) };
+        assert_eq!((cluster.holders(block).len(), cluster.state.blocks.unhealthy_count()), expected);
+        assert_eq!(cluster.placement()[&block.id].len(), 2);
+    }
+}
+
+#[test]
 fn a_replica_counts_again_when_its_volume_returns() {
     let mut cluster = Cluster::new(2, 1, 1);
     let block = cluster.put("/f", 1, 0);
