@@ -105,6 +105,7 @@ impl State {
 
     /// Takes up the applications of an earlier run.
     pub fn recover(&mut self, now: Now, mut records: Vec<Record>) {
+        self.recovered = now.instant;
         records.sort_by_key(|record| record.report.finished_ms);
         for record in records {
             let (id, is_over, was_placed) =

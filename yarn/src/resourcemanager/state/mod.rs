@@ -41,6 +41,8 @@ pub struct State {
     settings: Settings,
     tokens: Tokens,
     started: Now,
+    /// Nodes cannot rejoin before this, however long the store took to read.
+    recovered: Instant,
     scheduler: Scheduler,
     /// One for each of the scheduler's nodes, live or lost.
     links: HashMap<NodeKey, NodeLink>,
@@ -64,6 +66,7 @@ impl State {
             settings,
             tokens,
             started,
+            recovered: started.instant,
             scheduler: Scheduler::new(settings.policy, layout),
             links: HashMap::default(),
             applications: BTreeMap::new(),
@@ -145,7 +148,7 @@ impl State {
 
     /// Whether nodes that ran containers before this start may still be on their way back.
     fn is_settling(&self, now: Now) -> bool {
-        now.instant < self.started.instant + self.settings.rejoin_wait
+        now.instant < self.recovered + self.settings.rejoin_wait
     }
 }
 
