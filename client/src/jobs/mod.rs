@@ -28,7 +28,7 @@ pub const APPLICATION_TYPE: &str = "TUSK";
 pub const JAVAS_APPLICATION_TYPE: &str = "MAPREDUCE";
 
 /// A master writes its record once it has told everyone of the job's end, and is given this long for it.
-const RECORDING_TIME: Duration = Duration::from_secs(5);
+const RECORDING_TIME: Duration = Duration::from_secs(15);
 const RECORD_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// How long a master has to answer, or to end a job that is killed.

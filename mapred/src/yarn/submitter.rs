@@ -26,6 +26,8 @@ const LEAST_MEMORY_MB: u64 = 128;
 /// After this long without a master, the user is told what the job waits for.
 const QUIET_WAIT: Duration = Duration::from_secs(3);
 
+const MASTER_IS_GONE: &str = "The job's master is gone. Another will carry on.";
+
 /// `built_in` is the prefix of the arguments of a program that is part of tusk's own binary.
 pub fn submit(request: &Request, built_in: Option<&[String]>) -> Result<(JobId, Counters)> {
     let config = &request.config;
@@ -144,11 +146,14 @@ impl Submitter {
 
     async fn follow(&self) -> Result<Counters> {
         let (mut report, mut verdict) = (self.wait_for_master().await?, None);
+        if report.attempt.is_some_and(|attempt| attempt.number > 1) {
+            self.console.log(MASTER_IS_GONE);
+        }
         let mut followed = self.follow_master(&mut report, &mut verdict).await;
         while followed.is_ok() && !report.state.is_over() {
             // A success stands, and has the counters that the next master lacks. Any other job is run again.
             verdict.take_if(|verdict| verdict.is_err());
-            self.console.log("The job's master is gone. Another will carry on.");
+            self.console.log(MASTER_IS_GONE);
             report = self.wait_for_master().await?;
             followed = self.follow_master(&mut report, &mut verdict).await;
         }

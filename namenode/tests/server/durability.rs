@@ -93,7 +93,7 @@ impl Watcher for Fault {
 #[tokio::test]
 async fn a_failed_write_or_sync_of_the_log_stops_the_namenode_until_it_is_started_again() {
     let targets: [fn(&str, Op) -> bool; 2] =
-        [|_, op| matches!(op, Op::Write { .. }), |_, op| matches!(op, Op::Sync(_))];
+        [|path, op| path.contains("edits_") && matches!(op, Op::Write { .. }), |_, op| matches!(op, Op::Sync(_))];
     for is_target in targets {
         let (home, (fault, disk)) = (Home::new(&[]), Fault::on(is_target));
         let server = home.try_start(disk).await.unwrap();

@@ -19,7 +19,9 @@ fn the_group_waits_rather_than_forget(lose: impl FnOnce(&mut Group)) -> Group {
     group.kill(2);
     paths[4..].iter().for_each(|path| fs.mkdirs(path).unwrap());
     group.assert_agreement();
-    [1, 0].into_iter().for_each(|member| group.kill(member));
+    group.kill(1);
+    // The end of the log is noted only after an edit is acknowledged, and a stop waits for that.
+    group.stop(0);
 
     lose(&mut group);
     group.revive(0);

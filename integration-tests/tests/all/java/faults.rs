@@ -5,6 +5,7 @@ use tusk_protocol::yarn::ApplicationId;
 
 use super::LIGHT_JVMS;
 use crate::harness::{Compute, RESOURCE_MANAGER, Server, wait_until};
+use crate::jobs::NO_TWINS;
 use crate::running_jobs::{Submitter, release, script, wait_for_hold};
 
 /// What docs/java.md gives for a configuration that `tusk up` did not write, with a class path for one machine.
@@ -24,7 +25,7 @@ fn a_job_survives_a_restart_of_the_resource_manager_and_the_loss_of_a_worker() {
     // The worker without the master gets two of the three maps. One ends and leaves its output there, and one waits.
     script(&cluster, "map", "mkdir $SITE/$NM_HOST || { echo $NM_HOST > $SITE/victim; hold held; }\ncat");
     let options = "-D mapreduce.job.reduce.slowstart.completedmaps=1 -files map";
-    let line = format!("streaming {options} -mapper ./map -input /in -output /out");
+    let line = format!("streaming {NO_TWINS} {options} -mapper ./map -input /in -output /out");
     let submitter = Submitter::spawn(cluster.apache_command().args(line.split(' ')));
     let job = ApplicationId::parse_with_prefix(&submitter.job(), "job").unwrap();
 

@@ -150,6 +150,8 @@ fn a_job_goes_on_through_a_restart_of_the_resource_manager() {
     script(&cluster, "map", "hold $A; cat");
     let job =
         Submitter::start(&cluster, &format!("streaming {ONE_MAP_EACH} -files map -mapper map -input /in -output /out"));
+    // Maps may run before the submission is stored, but the job is named only after.
+    job.job();
     ["m_000000_0", "m_000001_0"].iter().for_each(|name| drop(wait_for_hold(&cluster, name)));
     cluster.kill(RESOURCE_MANAGER);
     release(&cluster, "m_000000_0");

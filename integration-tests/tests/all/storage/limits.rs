@@ -58,9 +58,9 @@ fn what_is_past_a_limit_is_refused_by_name() {
 #[ignore = "needs root, to act as another account"]
 fn another_account_may_connect_only_from_a_trusted_network() {
     let mut cluster = Cluster::up("");
-    // A copy that the other account can reach.
+    // A copy that the other account can reach. If this process wrote it, another test's child might hold it open.
     let public = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o755)).tempdir().unwrap();
-    std::fs::copy(cluster.command().get_program(), public.path().join("tusk")).unwrap();
+    Outcome::of(Command::new("cp").arg(cluster.command().get_program()).arg(public.path().join("tusk"))).ok();
     let as_nobody = |cluster: &Cluster| {
         let mut command = Command::new(public.path().join("tusk"));
         command.uid(65534).gid(65534).current_dir(public.path()).env_clear().env("HADOOP_USER_NAME", "root");

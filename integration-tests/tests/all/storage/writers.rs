@@ -46,7 +46,7 @@ fn a_failed_node_of_a_pipeline_is_replaced_while_the_block_is_open() {
 #[test]
 fn the_node_whose_disk_stalls_is_the_one_that_is_dropped() {
     for stalled in 1..=3 {
-        let mut storage = Storage::start(3, "dfs.client.socket-timeout=1500 dfs.datanode.disk.check.timeout=10m");
+        let mut storage = Storage::start(3, "dfs.datanode.disk.check.timeout=10m");
         let (path, mut writer) = open_file(&storage, b"before");
         storage.dirs(stalled).iter().for_each(|dir| storage.set_disk(dir, Some("hang")));
         writer.write_all(b", after").unwrap();
