@@ -171,10 +171,6 @@ impl BlockManager {
         self.arrivals.get(&slot).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn is_expected(&self, slot: BlockSlot, node: NodeId) -> bool {
-        self.arrivals_of(slot).iter().any(|arrival| arrival.target == node)
-    }
-
     /// A node has reported a good replica.
     pub(super) fn arrived(&mut self, stored: StoredBlock, node: NodeId, now: Instant) {
         let ended = self.cancel_arrivals(stored.slot(), |arrival| arrival.target == node);

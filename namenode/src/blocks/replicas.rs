@@ -190,9 +190,11 @@ impl ReplicaMap {
 }
 
 impl Sighting {
-    /// Whether it is `block` with some bad bytes, and is not on its way out.
+    /// Whether it is `block` with some bytes bad or missing, and is not on its way out.
     pub fn is_damaged(&self, block: Block) -> bool {
-        self.delete_ordered.is_none() && self.replica == Replica { block, state: ReplicaState::Corrupt }
+        let Replica { block: held, state } = self.replica;
+        let is_part = held.gen_stamp == block.gen_stamp && held.len_bytes <= block.len_bytes;
+        self.delete_ordered.is_none() && is_part && (state == ReplicaState::Corrupt || held != block)
     }
 
     pub fn vouches_for(&self, block: Block) -> bool {

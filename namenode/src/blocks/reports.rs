@@ -133,13 +133,13 @@ impl BlockManager {
     }
 
     /// A node may list a replica that a reader found corrupt, or whose delete is on its way. That does not clear it.
-    /// A new session does: the node may have been repaired, or have forgotten the delete. So does a copy to it.
+    /// A new session does: the node may have been repaired, or have forgotten the delete.
     fn is_verdict_standing(&self, stored: StoredBlock, node: NodeId, replica: Replica) -> bool {
         let earlier = self.replicas.sightings(stored.slot()).iter().find(|sighting| sighting.node == node);
         earlier.is_some_and(|earlier| {
             let is_condemned = earlier.delete_ordered.is_some() || earlier.replica.state == ReplicaState::Corrupt;
             let is_same = earlier.replica.block.gen_stamp == replica.block.gen_stamp;
-            is_condemned && is_same && self.nodes[node].has_reported && !self.is_expected(stored.slot(), node)
+            is_condemned && is_same && self.nodes[node].has_reported
         })
     }
 

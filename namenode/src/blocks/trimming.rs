@@ -24,8 +24,8 @@ impl BlockManager {
         }
     }
 
-    /// A block needs a copy and every node that could take one has a flawed replica, so one of those must go first.
-    /// A damaged one stays: the source may be damaged too, elsewhere, and readers would then need both.
+    /// A block needs a copy and every node that could take one has a replica of another version, so one of those must
+    /// go first. A damaged replica of this version stays, since readers need it if the source is damaged elsewhere.
     pub(super) fn make_room(&mut self, stored: StoredBlock, census: &Census, now: Instant) {
         let has_source = census.good().any(|node| self.nodes[node].is_responsive() && self.nodes[node].has_reported);
         let can_go = |flawed: &Sighting| self.nodes[flawed.node].is_dependable() && !flawed.is_damaged(stored.block());
@@ -44,7 +44,7 @@ impl BlockManager {
 
     /// Leaves out a node whose newer report is expected, since what it last said may be overtaken already.
     fn flawed(&self, stored: StoredBlock) -> Vec<Sighting> {
-        let is_expected = |node| self.is_expected(stored.slot(), node);
+        let is_expected = |node| self.arrivals_of(stored.slot()).iter().any(|arrival| arrival.target == node);
         let sightings = self.replicas.sightings(stored.slot()).iter().filter(|sighting| {
             let node = &self.nodes[sighting.node];
             sighting.delete_ordered.is_none() && node.is_live() && node.has_reported && !is_expected(node.id)

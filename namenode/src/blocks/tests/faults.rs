@@ -83,18 +83,33 @@ fn replicas_that_are_all_corrupt_are_kept() {
 
 #[test]
 fn a_damaged_replica_stays_until_a_whole_copy_replaces_it() {
-    for is_source_sound in [true, false] {
+    for (is_source_sound, lost_bytes) in [(true, 0), (true, 1), (false, 0), (false, 1)] {
         let mut cluster = Cluster::new(2, 1, 1);
         let block = cluster.put("/f", 2, 0);
         if !is_source_sound {
             cluster.nodes[0].rotten.insert(block.id);
         }
-        cluster.store(1, block, ReplicaState::Corrupt);
+        cluster.store(1, Block { len_bytes: block.len_bytes - lost_bytes, ..block }, ReplicaState::Corrupt);
         cluster.run(40);
         let expected = if is_source_sound { (2, 0) } else { (0, 1) };
         assert_eq!((cluster.holders(block).len(), cluster.state.blocks.unhealthy_count()), expected);
         assert_eq!(cluster.placement()[&block.id].len(), 2);
     }
+}
+
+#[test]
+fn a_readers_verdict_outlasts_a_report_during_the_copy() {
+    let mut cluster = Cluster::new(2, 1, 1);
+    let block = cluster.put("/f", 2, 0);
+    cluster.nodes[1].rotten.insert(block.id);
+    cluster.state.blocks.report_corrupt(cluster.state.namespace.tree(), block, "1", cluster.now);
+    cluster.think();
+    let commands = cluster.take_commands(0);
+    assert_eq!(commands.copies.len(), 1);
+    cluster.send_full_report(1);
+    assert_eq!(cluster.state.blocks.unhealthy_count(), 1);
+    cluster.obey(0, commands);
+    assert_eq!((cluster.holders(block).len(), cluster.state.blocks.unhealthy_count()), (2, 0));
 }
 
 #[test]

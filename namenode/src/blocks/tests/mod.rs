@@ -222,7 +222,9 @@ impl Cluster {
             }
             if self.nodes[target].is_up && self.holders(block).contains(&node) {
                 self.copies_made += 1;
-                self.nodes[target].rotten.remove(&block.id);
+                if let Some(replaced) = self.nodes[target].disk.get(&block.id) {
+                    self.store(target, replaced.block, ReplicaState::Gone);
+                }
                 self.store(target, block, ReplicaState::Finalized);
             } else {
                 self.state.blocks.copy_failed(self.state.namespace.tree(), block.id, &target.to_string(), self.now);
