@@ -189,7 +189,7 @@ mod tests {
     #[test]
     fn chunks_side_by_side_have_the_crcs_that_they_have_alone() {
         let data: Vec<u8> = (0..5000u32).map(|index| (index * index / 7) as u8).collect();
-        for chunk_bytes in [1, 16, 48, 100, 512] {
+        for chunk_bytes in [1, 16, 48, 64, 100, 192, 512] {
             let checksum = Checksum { chunk_bytes, ..Checksum::DEFAULT };
             assert!(checksum.crcs(&data).eq(data.chunks(chunk_bytes as usize).map(crc_fast::crc32_iscsi)));
         }
