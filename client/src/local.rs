@@ -173,7 +173,9 @@ impl Reader {
     pub fn open(path: &FsPath) -> Result<Self> {
         let file = File::open(path).map_err(Error::at(path))?;
         let len = file.metadata().map_err(Error::at(path))?.len();
-        Ok(Self { path: path.clone(), file: BufReader::with_capacity(BUFFER_BYTES, file), len, position: 0 })
+        // Many small files may be open at once. A pipe gives no length.
+        let buffer_bytes = if len == 0 { BUFFER_BYTES } else { len.min(BUFFER_BYTES as u64) as usize };
+        Ok(Self { path: path.clone(), file: BufReader::with_capacity(buffer_bytes, file), len, position: 0 })
     }
 
     pub fn buffer(&self) -> &[u8] {

@@ -42,6 +42,12 @@ impl Head {
         u128::from_le_bytes(self.0)
     }
 
+    /// Keys sort as their ranks do, unless those are equal.
+    #[inline(always)]
+    pub fn rank(&self) -> u128 {
+        u128::from_be_bytes(self.0)
+    }
+
     #[inline(always)]
     pub fn is_long(&self) -> bool {
         self.bits() >= u128::from(LONG) << 120

@@ -24,6 +24,7 @@ mod varint;
 
 pub(crate) use batch::{Batch, Collector, Sink};
 pub(crate) use combine::{Combiner, Fold};
+pub(crate) use head::Head;
 pub(crate) use merge::{Merge, Merger};
 pub(crate) use run::Run;
 pub(crate) use sorter::{Memory, Partition, SortedFile, Sorter};

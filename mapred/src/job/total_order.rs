@@ -3,7 +3,7 @@
 use super::partitioner::PartitionStage;
 use super::{GroupLen, MapStages};
 use crate::datum::Scratch;
-use crate::engine::{Batch, Partition, Sink};
+use crate::engine::{Batch, Head, Partition, Sink};
 use crate::{Error, Result, Split, Task};
 
 /// The most splits that are sampled, evenly spread over the input.
@@ -38,8 +38,12 @@ impl PartitionStage for TotalOrder {
     }
 
     fn start<'a>(&self, _: &Task, _: u32, boundaries: &'a [Vec<u8>]) -> Result<Partition<'a>> {
+        let ranked = Vec::from_iter(boundaries.iter().map(|low| (Head::of(low).rank(), &low[..])));
         Ok(Box::new(move |batch: &Batch, out: &mut Vec<u32>| {
-            out.extend(batch.records().map(|(key, _)| boundaries.partition_point(|low| **low <= *key) as u32));
+            out.extend(batch.entries().iter().map(|entry| {
+                let rank = entry.head.rank();
+                ranked.partition_point(|&(at, low)| if at == rank { low <= batch.key(entry) } else { at < rank }) as u32
+            }));
             Ok(())
         }))
     }

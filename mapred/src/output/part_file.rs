@@ -40,12 +40,14 @@ impl PartFile {
     }
 
     /// Adds a record that is encoded already.
+    #[inline]
     pub fn push(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         self.has_records = true;
         self.format.write_one(key, value, &mut self.buffer)?;
         self.drain_if_full()
     }
 
+    #[inline]
     fn drain_if_full(&mut self) -> Result<()> {
         if self.buffer.len() >= BUFFER_BYTES {
             self.stream.drain(&mut self.buffer).map_err(Error::writing(&self.path))?;

@@ -1,7 +1,8 @@
 //! A reduce attempt.
 
 use super::{Attempt, MapOutput, Product, Runner};
-use crate::engine::{Collector, Merge, Run, Sink};
+use crate::engine::{Merge, Run};
+use crate::output::PartFile;
 use crate::{Result, counters};
 
 impl Attempt<'_> {
@@ -29,10 +30,12 @@ impl Attempt<'_> {
     }
 
     /// Stands in for the reducer of a job that has none: records pass through the combiner, or as they are.
-    fn pass_on(&self, merge: &mut Merge, sink: &mut dyn Sink) -> Result<(u64, u64)> {
-        let mut out = Collector::new(sink);
-        let combiner = self.runner.pipeline.combiner.as_deref();
-        let groups = merge.drain(combiner, |key, value| out.push_encoded(key, value))?;
-        Ok((groups, out.finish()?))
+    fn pass_on(&self, merge: &mut Merge, file: &mut PartFile) -> Result<(u64, u64)> {
+        let mut records = 0;
+        let groups = merge.drain(self.runner.pipeline.combiner.as_deref(), |key, value| {
+            records += 1;
+            file.push(key, value)
+        })?;
+        Ok((groups, records))
     }
 }
