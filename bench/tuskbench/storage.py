@@ -1,6 +1,7 @@
 """Starting a cluster, and moving data in and out of it."""
 
 from pathlib import Path
+from uuid import uuid4
 
 from .clusters import Cluster, Hadoop, Tusk
 from .inputs import Inputs
@@ -13,7 +14,10 @@ def put(cluster: Cluster, source: Path, *hadoop_flags: str) -> Trial:
     return Trial(
         work=lambda: cluster.dfs("-put", *cluster.tuning(*hadoop_flags), source, target),
         output=lambda: cluster.digest(f"{target}/*" if source.is_dir() else target),
-        reset=lambda: cluster.free(target),
+        # On ext4 without a journal, making a file looks at every inode that was deleted within a minute.
+        reset=lambda: (
+            cluster.prepare("-mv", target, f"{target}-{uuid4()}") if source.is_dir() else cluster.free(target)
+        ),
     )
 
 
