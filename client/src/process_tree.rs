@@ -5,6 +5,7 @@
 use std::fs;
 
 use rustix::process::Pid;
+use tusk_protocol::process;
 
 pub struct ProcessTree(Vec<Pid>);
 
@@ -28,19 +29,12 @@ impl ProcessTree {
     /// Forked processes share pages. Counting each of those once is slow, so it is only done above `limit_mb`.
     pub fn memory_bytes(&self, limit_mb: u64) -> u64 {
         let bytes = self.0.iter().map(|&pid| Self::own_memory_bytes(pid)).sum();
-        let exact = || self.0.iter().map(|&pid| bytes_in(pid, "smaps_rollup", "Pss_Anon:")).sum::<Option<u64>>();
+        let share = |pid: &Pid| process::memory_bytes(pid.as_raw_pid(), "smaps_rollup", "Pss_Anon");
+        let exact = || self.0.iter().map(share).sum::<Option<u64>>();
         if bytes >> 20 > limit_mb { exact().unwrap_or(bytes) } else { bytes }
     }
 
     pub fn own_memory_bytes(pid: Pid) -> u64 {
-        bytes_in(pid, "status", "RssAnon:").unwrap_or(0)
+        process::memory_bytes(pid.as_raw_pid(), "status", "RssAnon").unwrap_or(0)
     }
-}
-
-/// `None` only if the kernel lacks the field. A process that has ended has no memory.
-fn bytes_in(pid: Pid, file: &str, field: &str) -> Option<u64> {
-    let text = fs::read_to_string(format!("/proc/{}/{file}", pid.as_raw_pid())).unwrap_or_default();
-    let kilobytes =
-        text.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse::<u64>().ok());
-    kilobytes.map(|kilobytes| kilobytes << 10).or(text.is_empty().then_some(0))
 }

@@ -7,6 +7,7 @@ mod latency;
 pub mod mode;
 pub mod net;
 mod path;
+pub mod process;
 mod remote_error;
 pub mod rpc;
 pub mod shuffle;

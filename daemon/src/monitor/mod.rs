@@ -67,7 +67,7 @@ impl<S: Monitored> Monitor<S> {
     fn report(&self) -> Report {
         let mut report = Report::default();
         report.gauge("start_time_seconds", self.started_ms / 1000, "When the server started");
-        if let Some(bytes) = resident_bytes() {
+        if let Some(bytes @ 1..) = tusk_protocol::process::memory_bytes("self", "status", "VmRSS") {
             report.gauge("resident_bytes", bytes, "The memory of the process, which other servers may share");
         }
         report.latency("http_seconds", &self.requests, "From a web request until its answer begins");
@@ -104,9 +104,4 @@ async fn ready<S: Monitored>(State(monitor): Shared<S>) -> (StatusCode, String) 
         None => (StatusCode::OK, "ready\n".into()),
         Some(reason) => (StatusCode::SERVICE_UNAVAILABLE, reason + "\n"),
     }
-}
-
-fn resident_bytes() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    Some(status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }

@@ -129,6 +129,14 @@ fn map_outputs_larger_than_memory_are_spilled_and_fetched_to_disk() {
 }
 
 #[test]
+fn a_local_job_may_merge_more_files_than_the_soft_limit_allows() {
+    let (site, lines) = (Site::new(), String::from_iter((0..1_000_000).map(|number| format!("{number:06}\n"))));
+    site.write_local("in", &lines);
+    log_of(site.tusk_after("ulimit -Sn 40", "example sortlines -fs file:/// -D mapreduce.task.io.sort.mb=1 in out"));
+    assert!(site.read_local("out/part-r-00000") == lines.as_bytes());
+}
+
+#[test]
 fn a_small_job_runs_in_its_master_and_leaves_only_its_output() {
     let cluster = Cluster::up("--workers 2");
     cluster.write_local("in/a.txt", "to be or\n");

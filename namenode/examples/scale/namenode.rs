@@ -5,13 +5,13 @@ use std::process::Stdio;
 use std::{env, fs, io, thread};
 
 use anyhow::{Context as _, Result};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::runtime::Runtime;
 use tusk_config::{Config, HostPort};
 use tusk_daemon::{Context, Server};
 use tusk_namenode::NameNode;
+use tusk_protocol::process;
 use tusk_protocol::protocols;
 use tusk_protocol::rpc::{Client, Identity};
 
@@ -62,8 +62,7 @@ pub struct Process {
 impl Process {
     pub async fn start(folder: &Path) -> Result<Self> {
         // Both ends have a socket for each DataNode.
-        let limit = getrlimit(Resource::Nofile);
-        setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit })?;
+        process::allow_many_open_files();
         fs::write(folder.join(TOPOLOGY), datanodes::topology())?;
         let mut child =
             this_program()?.arg("serve").arg(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
@@ -79,9 +78,8 @@ impl Process {
 
     /// One of the sizes in `/proc/PID/status`.
     pub fn memory_bytes(&self, name: &str) -> Result<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id().context("it has ended")?))?;
-        let line = status.lines().find(|line| line.starts_with(name)).context("Linux does not give that size")?;
-        Ok(1024 * line.split_whitespace().nth(1).unwrap_or_default().parse::<u64>()?)
+        let pid = self.child.id().context("it has ended")?;
+        process::memory_bytes(pid, "status", name).context("Linux does not give that size")
     }
 
     pub async fn stop(mut self) -> Result<()> {

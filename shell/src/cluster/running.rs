@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
 use tusk_config::Config;
@@ -26,9 +25,7 @@ pub struct Running {
 /// Sets up what a process of servers needs, and runs `work` in it.
 pub fn server_process(work: impl AsyncFnOnce(&mut Running) -> Result<()>) -> Result<ExitCode> {
     super::log::start()?;
-    // The usual soft limit of 1,024 descriptors is a few hundred transfers.
-    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: maximum.map(|most| most.min(1 << 20)), maximum })?;
+    tusk_protocol::process::allow_many_open_files();
 
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {

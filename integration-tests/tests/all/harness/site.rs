@@ -85,6 +85,19 @@ impl Site {
         Outcome::of(self.command().args(line.split_whitespace()))
     }
 
+    /// Runs `tusk` with no cluster, from a shell that has run `script`, such as a `ulimit`.
+    pub fn tusk_after(&self, script: &str, line: &str) -> Outcome {
+        let (tusk, mut shell) = (tusk_command(self.dir()), Command::new("sh"));
+        for (name, value) in tusk.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
+        shell.current_dir(self.dir()).args(["-c", &format!("{script}; exec \"$0\" {line}")]).arg(tusk.get_program());
+        Outcome::of(&mut shell)
+    }
+
     /// One of Apache's clients, as a client of this site's cluster.
     pub fn apache_command(&self) -> Command {
         let mut command = Command::new(apache_script());

@@ -1,11 +1,9 @@
 //! What reaches the output when attempts, masters, map outputs and disks fail at the worst moment.
 
-use std::process::Command;
-
 use rustix::process::{Signal, kill_process};
 
 use super::{Submitter, release, script, wait_for_hold};
-use crate::harness::{Cluster, Compute, Outcome, Site, wait_until};
+use crate::harness::{Cluster, Compute, Site, wait_until};
 use crate::jobs::{NO_TWINS, SMALL_BLOCKS, counter, log_of, paths, write_round_robin};
 
 fn lines(count: usize) -> String {
@@ -79,10 +77,7 @@ fn a_disk_that_fills_as_a_file_is_closed_fails_the_job() {
     // These few bytes stay in a buffer until the map output, or the part file, is closed.
     for reduces in [1, 0] {
         let job = format!("example wordcount -fs file:/// -D mapreduce.job.reduces={reduces} in out");
-        let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {job}")]).arg(site.command().get_program());
-        shell.current_dir(site.dir()).env("XDG_DATA_HOME", site.dir()).env_remove("HADOOP_CONF_DIR");
-        Outcome::of(&mut shell).fails_with("File too large");
+        site.tusk_after("trap '' XFSZ; ulimit -f 1", &job).fails_with("File too large");
         assert_eq!(site.dir().read_dir().unwrap().count(), 1);
     }
 }
