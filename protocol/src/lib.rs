@@ -1,4 +1,4 @@
-//! Hadoop's wire protocols, as server and as client. This crate knows no server's logic and does no disk I/O.
+//! Hadoop's wire protocols, as server and as client. This crate knows no server's logic and stores nothing.
 
 pub mod checksum;
 pub mod class;

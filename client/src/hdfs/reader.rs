@@ -57,6 +57,8 @@ struct Source {
 struct Failures {
     uuids: Vec<String>,
     corrupt: Vec<DatanodeInfoProto>,
+    /// How many of those the NameNode has been told of. Told again, it would doubt the copy that has replaced one.
+    reported: usize,
     causes: Vec<String>,
 }
 
@@ -188,13 +190,13 @@ impl Reader {
                 let backoff =
                     backoff.get_or_insert_with(|| Backoff::lasting(self.file.hdfs.0.settings.relocation_time));
                 // Once all are known to be corrupt, the NameNode offers all again, and one may have these bytes.
-                self.file.report_corrupt(position, &failures.corrupt).await;
+                self.file.report_corrupt(position, &mut failures).await;
                 if let Err(error) = self.file.relocate(position, &mut failures, backoff).await {
                     break Err(error);
                 }
             }
         };
-        self.file.report_corrupt(self.position, &failures.corrupt).await;
+        self.file.report_corrupt(self.position, &mut failures).await;
         outcome
     }
 
@@ -276,12 +278,14 @@ impl OpenFile {
         Ok(())
     }
 
-    async fn report_corrupt(&self, position: u64, nodes: &[DatanodeInfoProto]) {
-        if nodes.is_empty() {
+    async fn report_corrupt(&self, position: u64, failures: &mut Failures) {
+        let locs = failures.corrupt[failures.reported..].to_vec();
+        if locs.is_empty() {
             return;
         }
+        failures.reported = failures.corrupt.len();
         let LocatedBlockProto { b, offset, .. } = (*self.block_at(position)).clone();
-        let blocks = vec![LocatedBlockProto { b, offset, locs: nodes.to_vec(), ..Default::default() }];
+        let blocks = vec![LocatedBlockProto { b, offset, locs, ..Default::default() }];
         // The DataNode's scanner finds it too, so the read need not fail over this.
         if let Err(error) = self.hdfs.call(&ReportBadBlocksRequestProto { blocks }).await {
             tracing::debug!(%error, "cannot report a corrupt replica");

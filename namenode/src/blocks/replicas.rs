@@ -190,11 +190,10 @@ impl ReplicaMap {
 }
 
 impl Sighting {
-    /// Whether it is `block` with some bytes bad or missing, and is not on its way out.
+    /// Whether it may hold bytes of this version of `block`, and is not on its way out.
     pub fn is_damaged(&self, block: Block) -> bool {
-        let Replica { block: held, state } = self.replica;
-        let is_part = held.gen_stamp == block.gen_stamp && held.len_bytes <= block.len_bytes;
-        self.delete_ordered.is_none() && is_part && (state == ReplicaState::Corrupt || held != block)
+        let held = self.replica.block;
+        self.delete_ordered.is_none() && held.gen_stamp == block.gen_stamp && held.len_bytes <= block.len_bytes
     }
 
     pub fn vouches_for(&self, block: Block) -> bool {

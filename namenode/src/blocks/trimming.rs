@@ -25,7 +25,7 @@ impl BlockManager {
     }
 
     /// A block needs a copy and every node that could take one has a replica of another version, so one of those must
-    /// go first. A damaged replica of this version stays, since readers need it if the source is damaged elsewhere.
+    /// go first. A damaged replica of this version stays: the source may be damaged too, and it may have those bytes.
     pub(super) fn make_room(&mut self, stored: StoredBlock, census: &Census, now: Instant) {
         let has_source = census.good().any(|node| self.nodes[node].is_responsive() && self.nodes[node].has_reported);
         let can_go = |flawed: &Sighting| self.nodes[flawed.node].is_dependable() && !flawed.is_damaged(stored.block());

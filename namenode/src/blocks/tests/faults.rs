@@ -83,13 +83,14 @@ fn replicas_that_are_all_corrupt_are_kept() {
 
 #[test]
 fn a_damaged_replica_stays_until_a_whole_copy_replaces_it() {
-    for (is_source_sound, lost_bytes) in [(true, 0), (true, 1), (false, 0), (false, 1)] {
+    let flaws = [(ReplicaState::Corrupt, 0), (ReplicaState::Finalized, 1), (ReplicaState::Unfinished, 0)];
+    for ((state, lost_bytes), is_source_sound) in flaws.into_iter().flat_map(|flaw| [(flaw, true), (flaw, false)]) {
         let mut cluster = Cluster::new(2, 1, 1);
         let block = cluster.put("/f", 2, 0);
         if !is_source_sound {
             cluster.nodes[0].rotten.insert(block.id);
         }
-        cluster.store(1, Block { len_bytes: block.len_bytes - lost_bytes, ..block }, ReplicaState::Corrupt);
+        cluster.store(1, Block { len_bytes: block.len_bytes - lost_bytes, ..block }, state);
         cluster.run(40);
         let expected = if is_source_sound { (2, 0) } else { (0, 1) };
         assert_eq!((cluster.holders(block).len(), cluster.state.blocks.unhealthy_count()), expected);
