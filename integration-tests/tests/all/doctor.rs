@@ -2,7 +2,6 @@
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
-use std::process::Command;
 
 use crate::harness::{Cluster, Outcome, Site, tusk_command};
 
@@ -27,9 +26,8 @@ fn a_sound_cluster_has_no_problem_and_each_fault_gets_its_advice() {
         1,
         &["dfs.ls.limit is \"many\"", "edits.dir is \"x\"", "mapping is \"Ldap\""],
     );
-    let mut shell = Command::new("sh");
-    shell.args(["-c", r#"ulimit -n 600; "$0" doctor"#]).arg(cluster.command().get_program());
-    assert_finds(Outcome::of(shell.env("HADOOP_CONF_DIR", cluster.conf_dir())), 0, &["may open only 600 files"]);
+    let script = format!("ulimit -n 600; export HADOOP_CONF_DIR='{}'", cluster.conf_dir().display());
+    assert_finds(cluster.tusk_after(&script, "doctor"), 0, &["may open only 600 files"]);
     cluster.tusk("dfsadmin -safemode enter").ok();
     assert_finds(cluster.tusk("doctor"), 1, &["is in safe mode"]);
     cluster.kill();
