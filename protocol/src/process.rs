@@ -1,15 +1,14 @@
 //! What a process has of the machine, for servers and clients alike.
 
 use std::fmt::Display;
-use std::fs;
+use std::{fs, io};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// The usual soft limit of 1,024 descriptors is a few hundred transfers, or a merge on each of ten cores.
-pub fn allow_many_open_files() {
+pub fn allow_many_open_files() -> io::Result<()> {
     let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
-    // Where that is refused, the old limit may still do.
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum.map(|most| most.min(1 << 20)), maximum });
+    Ok(setrlimit(Resource::Nofile, Rlimit { current: maximum.map(|most| most.min(1 << 20)), maximum })?)
 }
 
 /// A size in Linux's `/proc/PID/FILE`. It is 0 for a process that has ended, and `None` if the kernel lacks the field.

@@ -14,7 +14,8 @@ use crate::task::{self, Runner, Shuffle};
 use crate::{Counters, Error, Result, cache, keys};
 
 pub fn run(request: Request) -> Result<(JobId, Counters)> {
-    tusk_protocol::process::allow_many_open_files();
+    // Where that is refused, the old limit does for most jobs.
+    let _ = tusk_protocol::process::allow_many_open_files();
     let (job, slots) = (JobId::local(), thread::available_parallelism().map_or(1, NonZero::get) as u32);
     let memory_mb = keys::task_memory_mb(&request.config)?.unwrap_or(keys::DEFAULT_MEMORY_MB);
     let plan = request.plan(job.clone(), vec![Node { place: Place::default(), slots }], memory_mb)?;

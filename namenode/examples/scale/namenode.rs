@@ -62,7 +62,7 @@ pub struct Process {
 impl Process {
     pub async fn start(folder: &Path) -> Result<Self> {
         // Both ends have a socket for each DataNode.
-        process::allow_many_open_files();
+        process::allow_many_open_files()?;
         fs::write(folder.join(TOPOLOGY), datanodes::topology())?;
         let mut child =
             this_program()?.arg("serve").arg(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;

@@ -25,7 +25,7 @@ pub struct Running {
 /// Sets up what a process of servers needs, and runs `work` in it.
 pub fn server_process(work: impl AsyncFnOnce(&mut Running) -> Result<()>) -> Result<ExitCode> {
     super::log::start()?;
-    tusk_protocol::process::allow_many_open_files();
+    tusk_protocol::process::allow_many_open_files()?;
 
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
